@@ -1,0 +1,38 @@
+#' Arithmetic
+#'
+#' `+`, `-`, `*` and `/` run on the device when either operand is a gpuMatrix.
+#' The other may be a gpuMatrix, a matrix, or a vector, which is recycled.
+#' Types, `NA`, attributes, warnings and errors are as in base R.
+#'
+#' These operations are deferred: a chain of them runs as one pass, with no
+#' temporaries, when its result is needed. Integer arithmetic runs at once,
+#' because it has to warn of overflow. Other operators run on the host.
+#'
+#' @return A gpuMatrix.
+#' @examples
+#' x <- gpuMatrix(1:6, 2)
+#' (x - c(10, 20)) / 2 + x * x
+#' @name arithmetic
+#' @evalRd source("tools/method-aliases.R")$value(
+#'   c("+", "-", "*", "/", "Ops")
+#' )
+#' @exportMethod + - * / Ops
+#' @include dispatch.R
+NULL
+
+set_arithmetic_methods <- function(name) {
+  operator <- get(name, baseenv())
+  set_binary_methods(name, function(e1, e2) {
+    cpp_arithmetic(name, e1, e2) %||% on_host(operator, e1, e2)
+  })
+  setMethod(name, c("gpuMatrix", "missing"), function(e1, e2) {
+    cpp_sign(name, e1) %||% on_host(operator, e1)
+  }, where = topenv())
+}
+
+invisible(lapply(c("+", "-", "*", "/"), set_arithmetic_methods))
+
+# The methods package's own operators would keep the wrong attributes.
+set_binary_methods("Ops", function(e1, e2) {
+  on_host(get(.Generic, baseenv()), e1, e2) # nolint: object_usage_linter.
+})

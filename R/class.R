@@ -1,0 +1,117 @@
+#' A matrix whose data stay on the GPU
+#'
+#' `as.gpuMatrix()` sends a matrix to the device, `gpuMatrix()` builds one there
+#' as [matrix()] would, and `as.matrix()` brings one back.
+#'
+#' A gpuMatrix is a real R matrix, of type double, integer or logical. The
+#' functions in [products], [arithmetic], [solving] and [cholesky] work on the
+#' device. Any other function works too, because reading the elements downloads
+#' them.
+#'
+#' Changing one object never changes another. [saveRDS()], [save()] and
+#' [parallel::makeCluster()] workers receive the elements themselves, so a file
+#' opens on a machine with no GPU. A restored object is uploaded at every use
+#' until you pass it through `as.gpuMatrix()`.
+#'
+#' @param x For `as.gpuMatrix()`: a double, integer or logical matrix; a vector,
+#'   which becomes one column; a data frame of such columns; or an object of the
+#'   Matrix package, which becomes dense. Otherwise, a gpuMatrix.
+#' @param data,nrow,ncol,byrow,dimnames As for [matrix()].
+#' @param ... Passed to [as.matrix()].
+#' @return `as.gpuMatrix()` and `gpuMatrix()` return a gpuMatrix, `as.matrix()`
+#'   an ordinary matrix, and `is.gpuMatrix()` `TRUE` or `FALSE`.
+#'   `as(x, "gpuMatrix")` and `as(x, "matrix")` also convert.
+#' @examples
+#' x <- as.gpuMatrix(mtcars)
+#' is.gpuMatrix(crossprod(x))
+#' as.matrix(gpuMatrix(1:6, nrow = 2))
+#' @name gpuMatrix
+#' @aliases gpuMatrix-class
+#' @exportClass gpuMatrix
+setClass("gpuMatrix", contains = "matrix")
+
+#' @rdname gpuMatrix
+#' @export
+as.gpuMatrix <- function(x) {
+  cpp_to_device(if (is_device_matrix(x)) x else as_plain_matrix(x))
+}
+
+#' @rdname gpuMatrix
+#' @export
+gpuMatrix <- function(data = NA, nrow = 1, ncol = 1, byrow = FALSE,
+                      dimnames = NULL) {
+  if (!cpp_is_operand(data)) data <- as_plain_matrix(data)
+  # matrix() works out the dimensions that it is not given.
+  extents <- list(nrow = nrow, ncol = ncol)[!c(missing(nrow), missing(ncol))]
+  build <- function(...) matrix(data, ..., byrow = byrow, dimnames = dimnames)
+  cpp_to_device(do.call(build, extents))
+}
+
+#' @rdname gpuMatrix
+#' @export
+is.gpuMatrix <- function(x) {
+  inherits(x, "gpuMatrix") && is.matrix(x) && is_storable(x)
+}
+
+#' @rdname gpuMatrix
+#' @export
+as.matrix.gpuMatrix <- function(x, ...) as.matrix(to_host(x), ...)
+
+for (source in c("ANY", "vector", "array", "matrix")) {
+  setAs(source, "gpuMatrix", function(from) as.gpuMatrix(from))
+}
+rm(source)
+
+# Factors, dates and the like are stored as numbers, but are not numbers.
+holds_numbers <- function(x) is.numeric(x) || is.logical(x)
+
+describe_type <- function(x) {
+  class <- setdiff(oldClass(x), c("AsIs", "gpuMatrix"))
+  if (length(class) > 0L) class[[1L]] else typeof(x)
+}
+
+check_convertible <- function(x) {
+  needed <- "a gpuMatrix holds double, integer or logical values, but"
+  if (is.data.frame(x)) {
+    for (i in which(!vapply(x, holds_numbers, NA))) {
+      stop_argument(
+        "%s column %d ('%s') is of type '%s'",
+        needed, i, c(names(x)[i], "")[[1L]], describe_type(x[[i]])
+      )
+    }
+  } else if (!holds_numbers(x)) {
+    stop_argument("%s the input is of type '%s'", needed, describe_type(x))
+  } else if (length(dim(x)) > 2L) {
+    stop_argument(
+      "a gpuMatrix has two dimensions, but the input has %d", length(dim(x))
+    )
+  }
+}
+
+# A class may give its stored bits a meaning of its own, as integer64 does.
+as_plain_numbers <- function(x) {
+  if (!is.object(x)) {
+    return(x)
+  }
+  numbers <- switch(typeof(x),
+    double = as.double(x),
+    integer = as.integer(x),
+    logical = as.logical(x)
+  )
+  structure(numbers, dim = dim(x), dimnames = dimnames(x), names = names(x))
+}
+
+as_plain_matrix <- function(x) {
+  if (isS4(x) && is(x, "Matrix")) {
+    # Making a sparse matrix dense could exhaust the host before the upload.
+    cpp_check_fits(nrow(x), ncol(x), is(x, "dMatrix"))
+    x <- as.matrix(x)
+  }
+  check_convertible(x)
+  if (is.data.frame(x)) {
+    x[] <- lapply(x, as_plain_numbers)
+  } else {
+    x <- as_plain_numbers(to_host(x))
+  }
+  as.matrix(x)
+}

@@ -1,0 +1,30 @@
+# The call by which the user entered the package. `frame` is a frame inside it;
+# its callers are followed outwards for as long as they are the package's own.
+user_call <- function(frame) {
+  parents <- sys.parents()
+  ours <- function(n) {
+    n > 0L && identical(topenv(environment(sys.function(n))), topenv())
+  }
+  while (frame > 0L && parents[frame] < frame && ours(parents[frame])) {
+    frame <- parents[frame]
+  }
+  if (frame > 0L) sys.call(frame)
+}
+
+# C++ calls these two as well, which is why they count frames, not parents.
+stop_gpumat <- function(kind, message, fields = list()) {
+  condition <- simpleError(message, user_call(sys.nframe() - 1L))
+  condition[names(fields)] <- fields
+  class(condition) <- c(
+    paste0("gpumat_", kind, "_error"), "gpumat_error", class(condition)
+  )
+  stop(condition)
+}
+
+warn_gpumat <- function(message) {
+  warning(simpleWarning(message, user_call(sys.nframe() - 1L)))
+}
+
+stop_argument <- function(format, ...) {
+  stop_gpumat("argument", sprintf(format, ...))
+}

@@ -1,0 +1,86 @@
+#' Finish the work on a result
+#'
+#' gpumat defers cheap operations, and the GPU runs the rest in the background.
+#' `gpu_sync()` computes `x` in full on the device, deferred transposes
+#' included, and waits for it. It downloads nothing. You need it only to time
+#' code.
+#'
+#' @param x A gpuMatrix, a vector that gpumat returned, or a list of them, which
+#'   may be nested. Any other value passes through.
+#' @return `x`, invisibly.
+#' @examples
+#' x <- gpuMatrix(rnorm(250000), 500)
+#' system.time(gpu_sync(x %*% x + 1))
+#' @export
+gpu_sync <- function(x) {
+  cpp_sync(x)
+  invisible(x)
+}
+
+#' The back end in use
+#'
+#' Both functions start the back end if nothing has yet; see [gpumat-package]
+#' for how it is chosen.
+#'
+#' @return `gpu_backend()` returns `"cuda"` or `"cpu"`. `gpu_info()` returns a
+#'   list of strings: `backend`, `device` and the libraries in use. On the GPU
+#'   it also has `compute_capability` and `device_memory`; on the CPU, the
+#'   `reason` why the GPU is not in use.
+#' @examples
+#' gpu_backend()
+#' gpu_info()
+#' @export
+gpu_backend <- function() cpp_backend()
+
+#' @rdname gpu_backend
+#' @export
+gpu_info <- function() {
+  info <- c(list(backend = gpu_backend()), cpp_describe())
+  if (info$backend == "cpu") {
+    info$blas <- extSoftVersion()[["BLAS"]]
+    info$lapack <- La_version()
+  }
+  structure(info[nzchar(info)], class = "gpu_info")
+}
+
+#' @export
+print.gpu_info <- function(x, ...) {
+  writeLines(paste(format(paste0(names(x), ":")), unlist(x)))
+  invisible(x)
+}
+
+#' Transfers and memory
+#'
+#' `gpu_stats()` returns counters that run from the start of the R process, on
+#' either back end. Compare them before and after a piece of code to see whether
+#' it stays on the device.
+#'
+#' gpumat runs R's garbage collector when device memory calls for it, and keeps
+#' the freed memory for later results. `gpu_gc()` collects and hands that memory
+#' back, which is useful only when another program needs the card.
+#'
+#' @return A list of numbers, which `gpu_gc()` returns invisibly:
+#' \describe{
+#'   \item{`bytes_uploaded`, `bytes_downloaded`}{Matrix and vector elements
+#'     copied to and from the device.}
+#'   \item{`bytes_in_use`, `bytes_peak`}{Device memory now and at most,
+#'     including objects that R has not yet collected.}
+#'   \item{`bytes_limit`}{What the device can hold, or `GPUMAT_MEMORY_LIMIT`.}
+#'   \item{`minor_collections`, `full_collections`, `seconds_collecting`}{The
+#'     garbage collections that gpumat asked for.}
+#' }
+#' @examples
+#' x <- gpuMatrix(rnorm(10000), 100)
+#' before <- gpu_stats()$bytes_downloaded
+#' y <- chol(crossprod(x) + diag(100))
+#' gpu_stats()$bytes_downloaded - before
+#' gpu_gc()
+#' @export
+gpu_stats <- function() cpp_stats()
+
+#' @rdname gpu_stats
+#' @export
+gpu_gc <- function() {
+  cpp_shrink()
+  invisible(gpu_stats())
+}

@@ -1,0 +1,78 @@
+#' Dimensions, transposes and diagonals
+#'
+#' [dim()], [dimnames()] and their setters, [t()], [drop()] and [diag()] behave
+#' as in base R and leave the data on the device. `t()` is deferred: a product
+#' or a triangular solve uses the matrix as it lies.
+#'
+#' A result that is not a matrix has no class, so [is.vector()] and
+#' [identical()] hold. From 128 elements up, its data still stay on the device
+#' until they are read.
+#'
+#' @param x A gpuMatrix.
+#' @param value New dimensions or dimnames.
+#' @param nrow,ncol,names As for [diag()].
+#' @return A gpuMatrix, or a classless vector or array.
+#' @examples
+#' x <- gpuMatrix(1:6, 2, dimnames = list(c("a", "b"), NULL))
+#' t(x)
+#' diag(tcrossprod(x))
+#' dim(x) <- c(6, 1)
+#' drop(x)
+#' @name shapes
+#' @include dispatch.R
+NULL
+
+#' @rdname shapes
+#' @export
+t.gpuMatrix <- function(x) cpp_transpose(x) %||% on_host(t, x)
+
+# Left to itself, R would duplicate the object, and a duplicate that has been
+# read on the host is uploaded at every later use.
+set_attribute <- function(x, setter, value) {
+  if (!cpp_is_operand(x)) {
+    return(on_host(setter, x, value))
+  }
+  result <- tryCatch(
+    setter(cpp_unclass(x), value),
+    error = identity
+  )
+  if (inherits(result, "error")) stop_argument("%s", conditionMessage(result))
+  if (is.matrix(result)) cpp_to_device(result) else cpp_unclass(result)
+}
+
+#' @rdname shapes
+#' @export
+setMethod("dim<-", "gpuMatrix", function(x, value) {
+  set_attribute(x, `dim<-`, value)
+})
+
+#' @rdname shapes
+#' @export
+setMethod("dimnames<-", "gpuMatrix", function(x, value) {
+  set_attribute(x, `dimnames<-`, value)
+})
+
+#' @rdname shapes
+#' @export
+setMethod("drop", "gpuMatrix", function(x) {
+  if (!is_device_matrix(x)) {
+    return(on_host(base::drop, x))
+  }
+  if (all(dim(x) != 1L)) x else cpp_unclass(base::drop(cpp_unclass(x)))
+})
+
+#' @rdname shapes
+#' @export
+setMethod("diag", "gpuMatrix", function(x, nrow, ncol, names = TRUE) {
+  if (!is_device_matrix(x)) {
+    x <- to_host(x)
+    return(callNextMethod())
+  }
+  if (!missing(nrow) || !missing(ncol)) {
+    stop_argument("'nrow' or 'ncol' cannot be specified when 'x' is a matrix")
+  }
+  leading <- seq_len(min(dim(x)))
+  labels <- rownames(x)[leading]
+  shared <- length(labels) > 0L && identical(labels, colnames(x)[leading])
+  cpp_to_vector(cpp_diagonal(x), if (names && shared) labels)
+})

@@ -1,0 +1,167 @@
+"""Times rows of the benchmark in PyTorch, CuPy or JAX, and prints one line of CSV for each.
+
+    python3 peers.py torch|cupy|jax OPERATION:N ...
+
+worker.R has the same operations and the same method. Each peer gets its own fastest form: a lower
+Cholesky factor, and jax.jit.
+"""
+
+import statistics
+import sys
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+from importlib import import_module
+from typing import Any
+
+Array = Any
+Operations = dict[str, Callable[..., Any]]
+
+LOOP_STEPS = 5000
+TWO = ("general", "general")
+INPUTS = {
+    "product": TWO,
+    "solve": ("general", "column"),
+    "chol": ("definite",),
+    "chol2inv": ("definite",),
+    "backsolve": ("definite", "general"),
+    "add": TWO,
+    "chain": TWO,
+    "upload": ("host",),
+    "product_loop": ("general", "rotation"),
+    "add_loop": TWO,
+}
+
+numpy = import_module("numpy")
+
+
+@dataclass
+class Peer:
+    """A library: how it moves data, how it waits, and the operations that it has."""
+
+    version: str
+    upload: Callable[[Array], Array]
+    download: Callable[[Array], Array]
+    finish: Callable[[Any], Any]
+    operations: Operations
+
+
+def common_operations(linalg: Any) -> Operations:
+    return {
+        "product": lambda a, b: a @ b,
+        "crossprod": lambda a: a.T @ a,
+        "solve": linalg.solve,
+        "inverse": linalg.inv,
+        "det": linalg.slogdet,
+        "chol": linalg.cholesky,
+        "add": lambda a, b: a + b,
+        "chain": lambda a, b: (a - b) * (a + b) / 2 + 1,
+    }
+
+
+def load_torch() -> Peer:
+    torch = import_module("torch")
+    return Peer(
+        f"PyTorch {torch.__version__}",
+        lambda a: torch.from_numpy(a).cuda(),
+        lambda a: a.cpu(),
+        lambda _: torch.cuda.synchronize(),
+        common_operations(torch.linalg)
+        | {
+            "chol2inv": torch.cholesky_inverse,
+            "backsolve": lambda r, b: torch.linalg.solve_triangular(r, b, upper=True),
+            "transpose": lambda a: a.T.contiguous(),
+        },
+    )
+
+
+def load_cupy() -> Peer:
+    cupy = import_module("cupy")
+    device = cupy.cuda.Device()
+    return Peer(
+        f"CuPy {cupy.__version__}",
+        cupy.asarray,
+        cupy.asnumpy,
+        lambda _: device.synchronize(),
+        common_operations(cupy.linalg)
+        | {
+            "backsolve": import_module("cupyx.scipy.linalg").solve_triangular,
+            "transpose": lambda a: cupy.ascontiguousarray(a.T),
+        },
+    )
+
+
+def load_jax() -> Peer:
+    jax = import_module("jax")
+    jax.config.update("jax_enable_x64", True)
+    if jax.default_backend() != "gpu":
+        raise RuntimeError("JAX has no GPU")
+    linalg = import_module("jax.scipy.linalg")
+    operations = common_operations(jax.numpy.linalg) | {
+        "chol2inv": lambda r: linalg.cho_solve((r, True), jax.numpy.eye(len(r))),
+        "backsolve": linalg.solve_triangular,
+        "transpose": lambda a: a.T,
+    }
+    return Peer(
+        f"JAX {jax.__version__}",
+        jax.device_put,
+        numpy.asarray,
+        jax.block_until_ready,
+        {name: jax.jit(run) for name, run in operations.items()},
+    )
+
+
+def looped(peer: Peer, step: Callable[[Array, Array], Array]) -> Callable[[Array, Array], Array]:
+    def run(x: Array, y: Array) -> Array:
+        for _ in range(LOOP_STEPS):
+            x = step(x, y)
+        return peer.download(x)
+
+    return run
+
+
+def make_input(peer: Peer, kind: str, n: int) -> Array:
+    a = numpy.random.default_rng().uniform(-0.5, 0.5, (n, 1 if kind == "column" else n))
+    if kind == "host":
+        return a
+    if kind == "definite":
+        on_device = peer.upload(a)
+        return on_device + on_device.T + peer.upload(numpy.diag(numpy.full(n, float(n))))
+    return peer.upload(numpy.linalg.qr(a)[0] if kind == "rotation" else a)
+
+
+def median_seconds(peer: Peer, run: Callable[..., Any], originals: list[Array]) -> float:
+    """Every repetition gets inputs that nothing has seen, and ends when its result is complete."""
+    times: list[float] = []
+    # The first repetition may compile, so it does not count towards the time allowed.
+    while len(times) < 7 or (sum(times[1:]) < 0.5 and len(times) < 60):
+        fresh = [a * (1 + 1e-6 * (len(times) + 1)) for a in originals]
+        peer.finish(fresh)
+        start = time.perf_counter()
+        result = run(*fresh)
+        peer.finish(result)
+        times.append(time.perf_counter() - start)
+        del result  # freeing it is not part of the time
+    return statistics.median(times[2:])
+
+
+def main() -> None:
+    peer = {"torch": load_torch, "cupy": load_cupy, "jax": load_jax}[sys.argv[1]]()
+    operations = peer.operations | {
+        "upload": peer.upload,
+        "download": peer.download,
+        "product_loop": looped(peer, peer.operations["product"]),
+        "add_loop": looped(peer, peer.operations["add"]),
+    }
+    for row in sys.argv[2:]:
+        name, n = row.split(":")
+        if name not in operations:
+            continue
+        originals = [make_input(peer, kind, int(n)) for kind in INPUTS.get(name, ("general",))]
+        steps = LOOP_STEPS if name.endswith("_loop") else 1
+        seconds = median_seconds(peer, operations[name], originals) / steps
+        print(f"row,{name},{n},{1000 * seconds:.4g},,{peer.version}", flush=True)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,126 @@
+# Times gpumat beside base R, NVBLAS, PyTorch, CuPy and JAX, prints a table and
+# records the results.
+#
+#   Rscript run.R [--rows=REGEX] [--engines=NAME,...] [--out=DIR] [--refresh]
+#
+# --rows     picks lines of rows.csv by "operation:n", as in '^(chol|det):4096$'.
+# --engines  of gpumat, torch, cupy, jax, base, nvblas and gpumat-cpu. Those that
+#            this machine lacks are skipped.
+# --out      has one CSV file for each type of machine, which a run updates. The
+#            default is results/ in the working directory.
+# --refresh  times base R and NVBLAS again, even where they are on record.
+
+here <- dirname(sub("^--file=", "", grep("^--file=", commandArgs(), value = TRUE)))
+source(file.path(here, "report.R"))
+
+given <- commandArgs(TRUE)
+unknown <- grep("^--((rows|engines|out)=|refresh$)", given, invert = TRUE)
+if (length(unknown) > 0L) stop("unknown argument: ", given[[unknown[[1L]]]])
+
+option <- function(name, default) {
+  prefix <- paste0("--", name, "=")
+  c(substring(given[startsWith(given, prefix)], nchar(prefix) + 1L), default)[[1L]]
+}
+
+rows <- do.call(paste, c(read.csv(file.path(here, "rows.csv")), sep = ":"))
+picked <- grep(option("rows", ""), rows, value = TRUE)
+if (length(picked) == 0L) stop("no line of rows.csv matches --rows")
+engines <- option("engines", "gpumat,torch,cupy,jax,base,nvblas")
+engines <- strsplit(engines, ",", fixed = TRUE)[[1L]]
+stopifnot(engines %in% names(engine_names))
+
+output_of <- function(command, arguments, env = character(), stderr = "") {
+  if (!nzchar(Sys.which(command))) {
+    return(character())
+  }
+  env <- sprintf("%s=%s", names(env), shQuote(env))
+  suppressWarnings(
+    system2(command, shQuote(arguments), TRUE, stderr, env = env)
+  )
+}
+
+describe_hardware <- function() {
+  card <- output_of("nvidia-smi", c("--query-gpu=name", "--format=csv,noheader"))
+  processor <- grep("^Model name", output_of("lscpu", character()), value = TRUE)
+  sprintf(
+    "%s; %d cores of %s", c(card, "no GPU")[[1L]], parallel::detectCores(),
+    sub("^[^:]*: *", "", c(processor, "a CPU")[[1L]])
+  )
+}
+
+# NVBLAS is preloaded, and passes what it does not take on to R's own BLAS.
+nvblas_environment <- function() {
+  toolkit <- dirname(dirname(normalizePath(Sys.which("nvcc"), mustWork = FALSE)))
+  places <- c(file.path(toolkit, c("lib64", "lib")), "/usr/lib/x86_64-linux-gnu")
+  library <- Sys.glob(file.path(places, "libnvblas.so"))
+  if (length(library) == 0L || !nzchar(Sys.which("nvidia-smi"))) {
+    return(NULL)
+  }
+  config <- tempfile()
+  writeLines(c(
+    paste("NVBLAS_CPU_BLAS_LIB", extSoftVersion()[["BLAS"]]),
+    "NVBLAS_GPU_LIST ALL", "NVBLAS_AUTOPIN_MEM_ENABLED"
+  ), config)
+  c(LD_PRELOAD = library[[1L]], NVBLAS_CONFIG_FILE = config)
+}
+
+# Each engine has a process, and so the card, to itself.
+run_worker <- function(engine, rows) {
+  in_r <- function(mode, ...) {
+    worker <- c(file.path(here, "worker.R"), mode, rows)
+    output_of(file.path(R.home("bin"), "Rscript"), worker, ...)
+  }
+  switch(engine,
+    gpumat = in_r("gpumat", c(GPUMAT_BACKEND = "cuda")),
+    `gpumat-cpu` = in_r("gpumat", c(GPUMAT_BACKEND = "cpu")),
+    base = in_r("base"),
+    nvblas = {
+      env <- nvblas_environment()
+      if (!is.null(env)) in_r("base", env, stderr = FALSE)
+    },
+    output_of("python3", c(file.path(here, "peers.py"), engine, rows))
+  )
+}
+
+time_engine <- function(engine, rows, hardware) {
+  message("Timing ", engine, ", ", length(rows), " rows")
+  lines <- grep("^row,", run_worker(engine, rows), value = TRUE)
+  if (length(lines) == 0L) {
+    message("  no results")
+    return(NULL)
+  }
+  timed <- read.csv(
+    text = lines, header = FALSE, colClasses = c(note = "character"),
+    col.names = c("tag", "operation", "n", "ms", "note", "libraries")
+  )
+  data.frame(engine, timed[-1L], hardware, date = format(Sys.Date()))
+}
+
+hardware <- describe_hardware()
+slug <- gsub("[^a-z0-9]+", "-", tolower(sub(" of .*", "", hardware)))
+file <- file.path(option("out", "results"), paste0(slug, ".csv"))
+dir.create(dirname(file), showWarnings = FALSE, recursive = TRUE)
+results <- if (file.exists(file)) read_results(file)
+row_of <- function(results) paste(results$operation, results$n, sep = ":")
+
+for (engine in engines) {
+  wanted <- picked
+  if (engine %in% c("base", "nvblas") && !"--refresh" %in% given) {
+    wanted <- setdiff(wanted, row_of(results)[results$engine == engine])
+  }
+  timed <- if (length(wanted) > 0L) time_engine(engine, wanted, hardware)
+  if (is.null(timed)) next
+  results <- rbind(timed, results)
+  results <- results[!duplicated(results[c("engine", "operation", "n")]), ]
+  results <- results[order(
+    match(row_of(results), rows), match(results$engine, names(engine_names)),
+    na.last = NA
+  ), ]
+  write.csv(results, file, row.names = FALSE)
+}
+
+shown <- results[row_of(results) %in% picked, ]
+if (NROW(shown) == 0L) stop("no engine gave a result")
+options(width = 200L)
+print(results_table(shown), row.names = FALSE)
+writeLines(c("", "Times are in ms.", describe_run(shown), paste("Saved in", file)))

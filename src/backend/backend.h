@@ -1,0 +1,85 @@
+#pragma once
+
+// The boundary between gpumat's logic and a device. Callers validate, allocate and deal with empty
+// shapes; a back end only computes. Work may be queued: it runs in the order of the calls, and a
+// call that returns data to the host waits for it. The linear algebra takes Double views.
+
+#include <memory>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "base/program.h"
+#include "base/types.h"
+
+namespace gpumat {
+
+struct BackendTraits {
+  const char* name;
+  bool survives_fork;
+  bool keeps_freed_memory;  // until trim()
+  Index panel_width;        // columns that a blocked algorithm takes at a time
+  Index max_lu_order;
+};
+
+struct Triangle {
+  Oriented matrix;
+  Part part;  // as stored, before any transposition
+  bool unit_diagonal = false;
+};
+
+enum class UpperFill : std::uint8_t { Zero, Mirror };
+
+using Description = std::vector<std::pair<std::string, std::string>>;
+
+class Backend {
+ public:
+  virtual ~Backend() = default;
+
+  virtual BackendTraits traits() const = 0;
+  virtual Description describe() const = 0;
+
+  // The most that can be allocated at once in total, given that `in_use` bytes are now.
+  virtual std::size_t capacity(std::size_t in_use) = 0;
+  // Uninitialised memory, or null when there is none.
+  virtual void* allocate(std::size_t bytes) = 0;
+  // Safe while queued work still uses the memory.
+  virtual void release(void* memory, std::size_t bytes) noexcept = 0;
+  virtual void trim() = 0;
+
+  virtual bool busy() = 0;
+  virtual void wait() = 0;
+
+  // The host side is contiguous, and is free for other use on return.
+  virtual void upload(const void* from, const View& to) = 0;
+  virtual void download(const View& from, void* to) = 0;
+
+  // Returns whether an integer overflowed.
+  virtual bool evaluate(const Program& program, const Target& target) = 0;
+  virtual void transpose(const View& from, const View& to) = 0;
+  // Overwrites what lies above the diagonal of a square matrix.
+  virtual void fill_upper(const View& a, UpperFill fill) = 0;
+  // The largest absolute column sum; not finite if any element is not.
+  virtual double norm1(const View& a, Part part) = 0;
+
+  // c = a b
+  virtual void gemm(const Oriented& a, const Oriented& b, const View& c) = 0;
+  // c = a a' + beta c in the lower triangle. The upper one is left undefined.
+  virtual void syrk(const Oriented& a, double beta, const View& c) = 0;
+  // b = inverse(a) b, where a has no zero on its diagonal.
+  virtual void trsm(const Triangle& a, const View& b) = 0;
+
+  // As in LAPACK, in place, returning `info`. Pivots count from one. Cholesky is the lower form.
+  virtual std::size_t getrf_workspace(const View& a) = 0;
+  virtual Index getrf(const View& a, const View& pivots, void* workspace) = 0;
+  virtual void getrs(const View& lu, const View& pivots, const View& b) = 0;
+  virtual std::size_t potrf_workspace(const View& a) = 0;
+  virtual Index potrf(const View& a, void* workspace) = 0;
+};
+
+std::unique_ptr<Backend> make_cpu_backend();
+
+// Throws an Error that says why, if there is no usable GPU.
+std::unique_ptr<Backend> make_cuda_backend();
+
+}  // namespace gpumat

@@ -1,0 +1,53 @@
+#pragma once
+
+#include <deque>
+
+#include "backend/backend.h"
+
+namespace gpumat {
+
+// Host memory and R's own BLAS and LAPACK. Every call is complete when it returns.
+class CpuBackend final : public Backend {
+ public:
+  BackendTraits traits() const override;
+  Description describe() const override;
+
+  std::size_t capacity(std::size_t in_use) override;
+  void* allocate(std::size_t bytes) override;
+  void release(void* memory, std::size_t bytes) noexcept override;
+  void trim() override;
+
+  bool busy() override { return false; }
+  void wait() override {}
+
+  void upload(const void* from, const View& to) override;
+  void download(const View& from, void* to) override;
+
+  bool evaluate(const Program& program, const Target& target) override;
+  void transpose(const View& from, const View& to) override;
+  void fill_upper(const View& a, UpperFill fill) override;
+  double norm1(const View& a, Part part) override;
+
+  void gemm(const Oriented& a, const Oriented& b, const View& c) override;
+  void syrk(const Oriented& a, double beta, const View& c) override;
+  void trsm(const Triangle& a, const View& b) override;
+
+  std::size_t getrf_workspace(const View& /*a*/) override { return 0; }
+  Index getrf(const View& a, const View& pivots, void* workspace) override;
+  void getrs(const View& lu, const View& pivots, const View& b) override;
+  std::size_t potrf_workspace(const View& /*a*/) override { return 0; }
+  Index potrf(const View& a, void* workspace) override;
+
+ private:
+  struct Block {
+    void* memory;
+    std::size_t bytes;
+  };
+
+  void free_oldest_spare();
+
+  std::deque<Block> spares_;  // freed, but kept mapped; the latest is at the front
+  std::size_t spare_bytes_ = 0;
+};
+
+}  // namespace gpumat

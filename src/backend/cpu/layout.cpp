@@ -1,0 +1,44 @@
+#include <algorithm>
+
+#include "backend/cpu/cpu_backend.h"
+
+namespace gpumat {
+namespace {
+
+constexpr Index kTile = 32;
+
+// Sets to(i, j) = from(j, i) in the given part of `to`, a cache-sized tile at a time.
+template <class T>
+void transpose_part(const View& from, const View& to, Part part) {
+  const T* source = static_cast<const T*>(from.data);
+  T* target = static_cast<T*>(to.data);
+  const auto [rows, cols] = to.shape;
+  for (Index left = 0; left < cols; left += kTile) {
+    for (Index top = 0; top < rows; top += kTile) {
+      for (Index j = left; j < std::min(cols, left + kTile); ++j) {
+        const Index bottom = std::min(rows_of(part, rows, j).end, top + kTile);
+        for (Index i = top; i < bottom; ++i) target[i + j * to.ld] = source[j + i * from.ld];
+      }
+    }
+  }
+}
+
+}  // namespace
+
+void CpuBackend::transpose(const View& from, const View& to) {
+  if (from.type == Type::Double) {
+    transpose_part<double>(from, to, Part::All);
+  } else {
+    transpose_part<int>(from, to, Part::All);
+  }
+}
+
+void CpuBackend::fill_upper(const View& a, UpperFill fill) {
+  if (fill == UpperFill::Mirror) {
+    transpose_part<double>(a, a, Part::Upper);
+    return;
+  }
+  for (Index col = 1; col < a.shape.cols; ++col) std::fill_n(a.doubles() + col * a.ld, col, 0.0);
+}
+
+}  // namespace gpumat

@@ -1,0 +1,86 @@
+#pragma once
+
+#include <vector>
+
+#include "backend/backend.h"
+#include "backend/cuda/owned.h"
+#include "backend/cuda/status.h"
+#include "backend/cuda/transfer.h"
+
+namespace gpumat::cuda {
+
+// The first visible card. All work goes to one stream, which is what keeps it in order.
+class CudaBackend final : public Backend {
+ public:
+  CudaBackend();
+
+  BackendTraits traits() const override;
+  Description describe() const override;
+
+  std::size_t capacity(std::size_t in_use) override;
+  void* allocate(std::size_t bytes) override;
+  void release(void* memory, std::size_t bytes) noexcept override;
+  void trim() override;
+
+  bool busy() override;
+  void wait() override;
+
+  void upload(const void* from, const View& to) override { transfers_.upload(from, to); }
+  void download(const View& from, void* to) override { transfers_.download(from, to); }
+
+  bool evaluate(const Program& program, const Target& target) override;
+  void transpose(const View& from, const View& to) override;
+  void fill_upper(const View& a, UpperFill fill) override;
+  double norm1(const View& a, Part part) override;
+
+  void gemm(const Oriented& a, const Oriented& b, const View& c) override;
+  void syrk(const Oriented& a, double beta, const View& c) override;
+  void trsm(const Triangle& a, const View& b) override;
+
+  std::size_t getrf_workspace(const View& a) override { return getrf_sizes(a).device; }
+  Index getrf(const View& a, const View& pivots, void* workspace) override;
+  void getrs(const View& lu, const View& pivots, const View& b) override;
+  std::size_t potrf_workspace(const View& a) override { return potrf_sizes(a).device; }
+  Index potrf(const View& a, void* workspace) override;
+
+ private:
+  struct WorkspaceSizes {
+    std::size_t device = 0;
+    std::size_t host = 0;
+  };
+
+  WorkspaceSizes getrf_sizes(const View& a);
+  WorkspaceSizes potrf_sizes(const View& a);
+  void general_product(const Oriented& a, const Oriented& b, double beta, const View& c);
+
+  // One number in device memory, through which a kernel or cuSOLVER reports to the host.
+  template <class T>
+  T* report() {
+    return static_cast<T*>(report_.get());
+  }
+  template <class T>
+  T* cleared_report() {
+    check(cudaMemsetAsync(report_.get(), 0, sizeof(T), stream_.get()), "clear a result");
+    return report<T>();
+  }
+  template <class T>
+  T read_report() {
+    T number{};
+    check(cudaMemcpyAsync(&number, report_.get(), sizeof(T), cudaMemcpyDeviceToHost, stream_.get()),
+          "read a result");
+    wait();
+    return number;
+  }
+
+  cudaDeviceProp card_;
+  Owned<cudaStream_t, cudaStreamDestroy> stream_;
+  Owned<cudaMemPool_t, cudaMemPoolDestroy> pool_;  // null where the driver has no pools
+  Owned<void*, cudaFree> report_;
+  Owned<void*, cudaFree> blas_workspace_;
+  Owned<cublasHandle_t, cublasDestroy> blas_;
+  Owned<cusolverDnHandle_t, cusolverDnDestroy> solver_;
+  Owned<cusolverDnParams_t, cusolverDnDestroyParams> solver_options_;
+  Transfers transfers_;
+};
+
+}  // namespace gpumat::cuda

@@ -1,0 +1,65 @@
+#include "backend/cuda/kernels.h"
+
+namespace gpumat::cuda {
+namespace {
+
+constexpr int kTile = 32;
+constexpr int kColumnsAtOnce = 4;
+
+enum class Write { All, MirrorUpper, ZeroUpper };
+
+// A block writes one tile of `to` from the opposite tile of `from`. Passing through shared memory
+// lets both the reads and the writes run down columns.
+template <class T, Write kWrite>
+__global__ void transpose_tiles(const T* from, Index from_ld, T* to, Index to_ld, Shape shape,
+                                unsigned row_tiles) {
+  __shared__ T tile[kTile][kTile + 1];  // the extra element avoids bank conflicts
+  const Index top = Index{blockIdx.x % row_tiles} * kTile;
+  const Index left = Index{blockIdx.x / row_tiles} * kTile;
+  if (kWrite != Write::All && top > left) return;
+  const auto written = [&](Index row, Index col) {
+    return row < shape.rows && col < shape.cols && (kWrite == Write::All || row < col);
+  };
+
+  if (kWrite != Write::ZeroUpper) {
+#pragma unroll
+    for (int pass = 0; pass < kTile; pass += kColumnsAtOnce) {
+      const int i = pass + threadIdx.y;
+      const Index col = left + threadIdx.x;
+      if (written(top + i, col)) tile[i][threadIdx.x] = from[col + (top + i) * from_ld];
+    }
+    __syncthreads();
+  }
+#pragma unroll
+  for (int pass = 0; pass < kTile; pass += kColumnsAtOnce) {
+    const int j = pass + threadIdx.y;
+    const Index row = top + threadIdx.x;
+    if (written(row, left + j)) {
+      to[row + (left + j) * to_ld] = kWrite == Write::ZeroUpper ? T{0} : tile[threadIdx.x][j];
+    }
+  }
+}
+
+template <class T, Write kWrite>
+cudaError_t launch(const View& from, const View& to, cudaStream_t stream) {
+  const auto row_tiles = static_cast<unsigned>(ceil_div(to.shape.rows, kTile));
+  const auto blocks = static_cast<unsigned>(row_tiles * ceil_div(to.shape.cols, kTile));
+  transpose_tiles<T, kWrite><<<blocks, dim3(kTile, kColumnsAtOnce), 0, stream>>>(
+      static_cast<const T*>(from.data), from.ld, static_cast<T*>(to.data), to.ld, to.shape,
+      row_tiles);
+  return cudaGetLastError();
+}
+
+}  // namespace
+
+cudaError_t launch_transpose(const View& from, const View& to, cudaStream_t stream) {
+  return from.type == Type::Double ? launch<double, Write::All>(from, to, stream)
+                                   : launch<int, Write::All>(from, to, stream);
+}
+
+cudaError_t launch_fill_upper(const View& a, UpperFill fill, cudaStream_t stream) {
+  return fill == UpperFill::Mirror ? launch<double, Write::MirrorUpper>(a, a, stream)
+                                   : launch<double, Write::ZeroUpper>(a, a, stream);
+}
+
+}  // namespace gpumat::cuda

@@ -1,0 +1,27 @@
+// The primitives that make one pass over a matrix, each a kernel of gpumat's own.
+
+#include "backend/cuda/cuda_backend.h"
+#include "backend/cuda/kernels.h"
+
+namespace gpumat::cuda {
+
+bool CudaBackend::evaluate(const Program& program, const Target& target) {
+  int* overflowed = program.checks_integers ? cleared_report<int>() : nullptr;
+  check(launch_program(program, target, overflowed, stream_.get()), "run an element-wise pass");
+  return overflowed != nullptr && read_report<int>() != 0;
+}
+
+void CudaBackend::transpose(const View& from, const View& to) {
+  check(launch_transpose(from, to, stream_.get()), "transpose");
+}
+
+void CudaBackend::fill_upper(const View& a, UpperFill fill) {
+  check(launch_fill_upper(a, fill, stream_.get()), "fill a triangle");
+}
+
+double CudaBackend::norm1(const View& a, Part part) {
+  check(launch_norm1(a, part, cleared_report<double>(), stream_.get()), "compute a norm");
+  return read_report<double>();
+}
+
+}  // namespace gpumat::cuda

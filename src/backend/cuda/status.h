@@ -1,0 +1,15 @@
+#pragma once
+
+// Turns the status of a CUDA, cuBLAS or cuSOLVER call into an Error.
+
+#include <cublas_v2.h>
+#include <cuda_runtime_api.h>
+#include <cusolverDn.h>
+
+namespace gpumat::cuda {
+
+void check(cudaError_t status, const char* action);
+void check(cublasStatus_t status, const char* action);
+void check(cusolverStatus_t status, const char* action);
+
+}  // namespace gpumat::cuda

@@ -1,0 +1,135 @@
+#include "backend/cuda/transfer.h"
+
+#include <algorithm>
+#include <atomic>
+#include <cstdlib>
+#include <cstring>
+#include <future>
+#include <thread>
+
+#include "backend/cuda/status.h"
+#include "base/tiles.h"
+
+namespace gpumat::cuda {
+namespace {
+
+std::size_t knob(const char* name, std::size_t value) {
+  const char* text = std::getenv(name);
+  return text ? std::atol(text) : value;
+}
+const std::size_t kStageBytes = knob("K_STAGE", 2048) * kKiB;
+const std::size_t kBytesPerThread = knob("K_PER", 2048) * kKiB;
+const unsigned kMaxThreads = knob("K_THREADS", 12);
+
+void queue_copy(const View& from, const View& to, cudaMemcpyKind kind, cudaStream_t stream) {
+  const std::size_t size = element_bytes(from.type);
+  check(from.contiguous() && to.contiguous()
+            ? cudaMemcpyAsync(to.data, from.data, from.bytes(), kind, stream)
+            : cudaMemcpy2DAsync(to.data, to.ld * size, from.data, from.ld * size,
+                                from.shape.rows * size, from.shape.cols, kind, stream),
+        "copy data");
+}
+
+// Hands out the tiles of a matrix, each once, to any thread that asks.
+class TileQueue {
+ public:
+  explicit TileQueue(const View& matrix)
+      : tiles_(tiles_of(matrix.shape,
+                        static_cast<Index>(kStageBytes / element_bytes(matrix.type)))) {}
+
+  const Window* next() {
+    const std::size_t at = taken_++;
+    return at < tiles_.size() ? &tiles_[at] : nullptr;
+  }
+
+ private:
+  std::vector<Window> tiles_;
+  std::atomic<std::size_t> taken_{0};
+};
+
+// The threads end with the copy, so none is left running for fork() to lose.
+template <class Work>
+void in_parallel(int threads, Work work) {
+  std::vector<std::future<void>> others;
+  for (int thread = 1; thread < threads; ++thread) {
+    others.push_back(std::async(std::launch::async, work, thread));
+  }
+  work(0);
+  for (auto& other : others) other.get();
+}
+
+}  // namespace
+
+void Transfers::create_stages() {
+  const std::size_t count = std::size_t{2} * std::clamp(std::thread::hardware_concurrency(), 1U, kMaxThreads);
+  void* memory = nullptr;
+  if (cudaMallocHost(&memory, count * kStageBytes) != cudaSuccess) {
+    cudaGetLastError();  // WSL2 rations pinned memory; pageable copies still work
+    return;
+  }
+  pinned_.reset(memory);
+  for (std::size_t i = 0; i < count; ++i) {
+    cudaEvent_t event = nullptr;
+    check(cudaEventCreateWithFlags(&event, cudaEventDisableTiming), "create an event");
+    stages_.push_back({static_cast<char*>(memory) + i * kStageBytes, {event, {}}});
+  }
+}
+
+int Transfers::threads_for(std::size_t bytes) {
+  const std::size_t wanted = bytes / kBytesPerThread;
+  if (wanted < 2) return 0;
+  if (!std::exchange(tried_pinning_, true)) create_stages();
+  return static_cast<int>(std::min(wanted, stages_.size() / 2));
+}
+
+void Transfers::upload(const void* from, const View& to) {
+  const int threads = threads_for(to.bytes());
+  if (threads == 0) {
+    // A copy from pageable memory has left its source by the time that the call returns.
+    queue_copy(to.packed_at(from), to, cudaMemcpyHostToDevice, stream_);
+    return;
+  }
+  TileQueue queue(to);
+  in_parallel(threads, [&](int thread) {
+    for (int turn = 0; const Window* tile = queue.next(); turn ^= 1) {
+      const Stage& stage = stages_[2 * thread + turn];
+      const View block = to.block(*tile);
+      check(cudaEventSynchronize(stage.copied.get()), "upload");
+      std::memcpy(stage.memory, to.packed_at(from).block(*tile).data, block.bytes());
+      queue_copy(block.packed_at(stage.memory), block, cudaMemcpyHostToDevice, stream_);
+      check(cudaEventRecord(stage.copied.get(), stream_), "upload");
+    }
+  });
+}
+
+void Transfers::download(const View& from, void* to) {
+  const int threads = threads_for(from.bytes());
+  if (threads == 0) {
+    queue_copy(from, from.packed_at(to), cudaMemcpyDeviceToHost, stream_);
+    check(cudaStreamSynchronize(stream_), "download");
+    return;
+  }
+  TileQueue queue(from);
+  const auto request = [&](const Stage& stage) {
+    const Window* tile = queue.next();
+    if (tile != nullptr) {
+      const View block = from.block(*tile);
+      queue_copy(block, block.packed_at(stage.memory), cudaMemcpyDeviceToHost, stream_);
+      check(cudaEventRecord(stage.copied.get(), stream_), "download");
+    }
+    return tile;
+  };
+  in_parallel(threads, [&](int thread) {
+    const Stage* current = &stages_[std::size_t{2} * thread];
+    const Stage* spare = current + 1;
+    for (const Window* tile = request(*current); tile != nullptr; std::swap(current, spare)) {
+      const Window* following = request(*spare);
+      const View block = from.packed_at(to).block(*tile);
+      check(cudaEventSynchronize(current->copied.get()), "download");
+      std::memcpy(block.data, current->memory, block.bytes());
+      tile = following;
+    }
+  });
+}
+
+}  // namespace gpumat::cuda

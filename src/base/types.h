@@ -1,0 +1,99 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+// Marks code that the CPU back end and the CUDA kernels both compile.
+#ifdef __CUDACC__
+#define GPUMAT_SHARED __host__ __device__ __forceinline__
+#else
+#define GPUMAT_SHARED inline
+#endif
+
+namespace gpumat {
+
+using Index = std::int64_t;
+
+constexpr std::size_t kKiB = 1024;
+constexpr std::size_t kMiB = 1024 * kKiB;
+
+// The first three are R's storage types. Pivot is an Index, and never reaches R.
+enum class Type : std::uint8_t { Logical, Integer, Double, Pivot };
+
+constexpr std::size_t element_bytes(Type type) {
+  return type == Type::Logical || type == Type::Integer ? sizeof(int) : sizeof(double);
+}
+
+GPUMAT_SHARED constexpr Index ceil_div(Index a, Index b) { return (a + b - 1) / b; }
+constexpr Index round_up(Index a, Index multiple) { return ceil_div(a, multiple) * multiple; }
+
+struct Shape {
+  Index rows = 0;
+  Index cols = 0;
+
+  Index size() const { return rows * cols; }
+  bool empty() const { return rows == 0 || cols == 0; }
+  Shape transposed() const { return {cols, rows}; }
+  bool operator==(const Shape& other) const { return rows == other.rows && cols == other.cols; }
+  bool operator!=(const Shape& other) const { return !(*this == other); }
+};
+
+// A block of a matrix: its zero-based top left corner and its extent.
+struct Window {
+  Index row = 0;
+  Index col = 0;
+  Shape shape;
+};
+
+// Column-major elements. Borrowed: it owns nothing.
+struct View {
+  void* data = nullptr;
+  Type type = Type::Double;
+  Shape shape;
+  Index ld = 1;  // elements from one column to the next
+
+  double* doubles() const { return static_cast<double*>(data); }
+  std::size_t bytes() const { return shape.size() * element_bytes(type); }
+  bool contiguous() const { return ld == shape.rows || shape.cols <= 1; }
+
+  View block(const Window& window) const {
+    const std::size_t offset = (window.row + window.col * ld) * element_bytes(type);
+    return {static_cast<char*>(data) + offset, type, window.shape, ld};
+  }
+
+  // The same type and shape, contiguous at another address.
+  View packed_at(const void* address) const {
+    return {const_cast<void*>(address), type, shape, shape.rows};
+  }
+
+  // The main diagonal, as one row.
+  View diagonal() const {
+    return {data, type, {1, shape.rows < shape.cols ? shape.rows : shape.cols}, ld + 1};
+  }
+};
+
+// A view that is to be read as it lies, or transposed.
+struct Oriented {
+  View view;
+  bool transposed = false;
+
+  Shape shape() const { return transposed ? view.shape.transposed() : view.shape; }
+  Oriented flipped() const { return {view, !transposed}; }
+  Index row_stride() const { return transposed ? view.ld : 1; }
+  Index col_stride() const { return transposed ? 1 : view.ld; }
+};
+
+// Which elements of a square matrix count. Triangles include the diagonal.
+enum class Part : std::uint8_t { All, Lower, Upper };
+
+// The rows [begin, end) of a column that belong to a part.
+struct RowRange {
+  Index begin;
+  Index end;
+};
+
+GPUMAT_SHARED RowRange rows_of(Part part, Index rows, Index col) {
+  return {part == Part::Lower ? col : 0, part == Part::Upper ? col + 1 : rows};
+}
+
+}  // namespace gpumat

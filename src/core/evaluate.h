@@ -1,0 +1,32 @@
+#pragma once
+
+// Turns values into stored data.
+
+#include "core/value.h"
+
+namespace gpumat {
+
+// Computes part of a value into memory that the caller provides, and never allocates. Returns
+// whether an integer overflowed.
+bool evaluate(Value& x, const Target& target);
+
+// Computes the value, if it is still a recipe, and keeps the result in it.
+Matrix store(Value& x);
+
+// A new Double matrix with the top left corner of x, for the caller to overwrite.
+Matrix scratch_copy(Value& x, Shape corner);
+
+// A value as BLAS takes it: Double and stored, with a deferred transpose left as a flag.
+struct BlasOperand {
+  Matrix matrix;
+  bool transposed;
+
+  Oriented oriented() const { return {matrix.view(), transposed}; }
+};
+
+BlasOperand blas_operand(const ValuePtr& x);
+
+void fill(const View& to, double number);
+void copy(const Oriented& from, const View& to);
+
+}  // namespace gpumat

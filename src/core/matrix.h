@@ -1,0 +1,38 @@
+#pragma once
+
+#include <optional>
+
+#include "base/types.h"
+#include "core/pool.h"
+
+namespace gpumat {
+
+// A column-major matrix in pool memory. Copies share that memory, so only the code that allocates
+// a Matrix writes to it, before anything else can see it.
+//
+// Large matrices are padded to even dimensions and aligned columns. The padding holds anything.
+class Matrix {
+ public:
+  // Uninitialised. May collect garbage; throws OutOfMemory.
+  static Matrix allocate(Type type, Shape shape);
+  // Never collects; empty if there is no room.
+  static std::optional<Matrix> try_allocate(Type type, Shape shape);
+
+  const View& view() const { return view_; }
+  Shape shape() const { return view_.shape; }
+
+  // The same elements under another shape. The matrix must be contiguous.
+  Matrix reshaped(Shape shape) const;
+
+  // Extended into the padding until both dimensions are even; empty if there is too little.
+  std::optional<View> even_view() const;
+
+ private:
+  Matrix(Memory memory, Type type, Shape shape, Shape padded);
+
+  Memory memory_;
+  View view_;
+  Shape padded_;
+};
+
+}  // namespace gpumat

@@ -1,0 +1,135 @@
+#include "core/pool.h"
+
+#include <algorithm>
+#include <cstdlib>
+#include <thread>
+#include <utility>
+
+#include "base/error.h"
+
+namespace gpumat {
+namespace {
+
+using namespace std::chrono_literals;
+
+// Less garbage than this is not worth a collection.
+constexpr std::size_t kTolerated = 256 * kMiB;
+
+// Together well under 5%, to leave room for the collections that R starts itself.
+constexpr double kMinorShare = 0.02;
+constexpr double kFullShare = 0.01;
+
+}  // namespace
+
+Pool::Pool(Backend& backend, std::size_t cap, Collector collector,
+           std::function<bool()> may_touch_device)
+    : backend_(backend),
+      cap_(cap),
+      collector_(std::move(collector)),
+      may_touch_device_(std::move(may_touch_device)),
+      minor_budget_(kMinorShare, 1ms),
+      full_budget_(kFullShare, 100ms) {
+  measure_limit();
+}
+
+Memory Pool::allocate(double bytes) {
+  if (bytes <= static_cast<double>(stats_.limit)) collect_if_worthwhile(bytes);
+  if (Memory memory = try_allocate(bytes)) return memory;
+
+  refuse_if_too_large(bytes);
+  for (const Collection kind : {Collection::Minor, Collection::Full}) {
+    collect(kind);
+    if (Memory memory = try_allocate(bytes)) return memory;
+  }
+  trim();
+  if (Memory memory = try_allocate(bytes)) return memory;
+  refuse(bytes);
+}
+
+void Pool::refuse_if_too_large(double bytes) {
+  measure_limit();  // other programs take and return memory
+  if (bytes > static_cast<double>(stats_.limit)) refuse(bytes);
+}
+
+void Pool::refuse(double bytes) const {
+  throw OutOfMemory({bytes, static_cast<double>(stats_.in_use), static_cast<double>(stats_.limit)});
+}
+
+Memory Pool::try_allocate(double bytes) {
+  if (bytes + static_cast<double>(stats_.in_use) > static_cast<double>(stats_.limit)) return {};
+  const std::size_t size = std::max<std::size_t>(static_cast<std::size_t>(bytes), 1);
+  void* memory = backend_.allocate(size);
+  if (memory == nullptr) return {};
+
+  stats_.in_use += size;
+  stats_.peak = std::max(stats_.peak, stats_.in_use);
+  const bool grew = stats_.in_use > held_ && backend_.traits().keeps_freed_memory;
+  last_growth_ = grew ? size : 0;
+  if (grew) held_ = stats_.in_use;
+  return {memory, [this, size](void* address) { release(address, size); }};
+}
+
+void Pool::release(void* memory, std::size_t bytes) noexcept {
+  if (may_touch_device_()) backend_.release(memory, bytes);
+  stats_.in_use -= bytes;
+  live_ = std::min(live_, stats_.in_use);
+  live_after_full_ = std::min(live_after_full_, stats_.in_use);
+}
+
+// Collecting early keeps garbage from filling a card that others may share.
+void Pool::collect_if_worthwhile(double bytes) {
+  const std::size_t allowed = std::max(held_, live_ + live_ / 2 + kTolerated);
+  if (static_cast<double>(stats_.in_use) + bytes <= static_cast<double>(allowed)) return;
+
+  // The host can queue work far faster than the device does it. Running further ahead would gain
+  // nothing and take memory for every result in the queue.
+  while (!minor_budget_.allows_one() && backend_.busy()) std::this_thread::yield();
+  if (!minor_budget_.allows_one()) return;
+  collect(Collection::Minor);
+
+  // What was live at a minor collection is promoted, and later ones pass over it.
+  if (live_ > 2 * live_after_full_ + kTolerated && full_budget_.allows_one()) {
+    collect(Collection::Full);
+  }
+}
+
+void Pool::collect(Collection kind) {
+  const auto start = CollectionBudget::Clock::now();
+  collector_(kind);
+  const CollectionBudget::Seconds cost = CollectionBudget::Clock::now() - start;
+
+  stats_.seconds_collecting += cost.count();
+  live_ = stats_.in_use;
+  if (kind == Collection::Full) {
+    ++stats_.full_collections;
+    full_budget_.record(cost);
+    live_after_full_ = live_;
+  } else {
+    ++stats_.minor_collections;
+    minor_budget_.record(cost);
+  }
+}
+
+void Pool::measure_limit() { stats_.limit = std::min(cap_, backend_.capacity(stats_.in_use)); }
+
+void Pool::trim() {
+  backend_.trim();
+  held_ = 0;
+  last_growth_ = 0;
+  measure_limit();
+}
+
+void Pool::shrink() {
+  collect(Collection::Full);
+  trim();
+}
+
+// Mapping new memory takes about 1.3 us a MiB, which is a fifth of a 1000 x 1000 product's time.
+void Pool::grow_ahead() {
+  const std::size_t bytes = std::exchange(last_growth_, 0);
+  if (std::getenv("K_NOAHEAD")) return;
+  if (bytes < kMiB || bytes > room() / 64 || stats_.in_use + bytes > stats_.limit) return;
+  if (void* spare = backend_.allocate(bytes)) backend_.release(spare, bytes);
+}
+
+}  // namespace gpumat

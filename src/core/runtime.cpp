@@ -1,0 +1,113 @@
+#include "core/runtime.h"
+
+#include <unistd.h>
+
+#include <cstdlib>
+#include <utility>
+
+#include "base/error.h"
+
+namespace gpumat {
+namespace {
+
+constexpr std::size_t kReserveBytes = 4 * kMiB;
+
+// Neither is ever destroyed: CUDA must not be called once main() has ended.
+HostServices* host = nullptr;
+Runtime* instance = nullptr;
+
+std::string environment(const char* name) {
+  const char* text = std::getenv(name);
+  return text == nullptr ? "" : text;
+}
+
+std::size_t memory_cap() {
+  const std::string text = environment("GPUMAT_MEMORY_LIMIT");
+  if (text.empty()) return SIZE_MAX;
+  char* end = nullptr;
+  const double bytes = std::strtod(text.c_str(), &end);
+  if (*end != '\0' || !(bytes >= 1)) {
+    throw Error(ErrorKind::Argument,
+                "GPUMAT_MEMORY_LIMIT must be a positive number of bytes, such as 8e9, not '" +
+                    text + "'");
+  }
+  return bytes < static_cast<double>(SIZE_MAX) ? static_cast<std::size_t>(bytes) : SIZE_MAX;
+}
+
+struct Choice {
+  std::unique_ptr<Backend> backend;
+  std::string reason;
+};
+
+Choice choose_backend(const std::string& wanted) {
+  if (wanted == "cpu") return {make_cpu_backend(), "GPUMAT_BACKEND is 'cpu'"};
+  if (!wanted.empty() && wanted != "cuda") {
+    throw Error(ErrorKind::Argument,
+                "GPUMAT_BACKEND must be 'cpu' or 'cuda', not '" + wanted + "'");
+  }
+  try {
+    return {make_cuda_backend(), ""};
+  } catch (const Error& error) {
+    if (wanted.empty()) return {make_cpu_backend(), error.what()};
+    throw Error(ErrorKind::Backend, std::string("GPUMAT_BACKEND is 'cuda', but ") + error.what());
+  }
+}
+
+}  // namespace
+
+void Runtime::configure(HostServices services) { host = new HostServices(std::move(services)); }
+
+Runtime& Runtime::get() {
+  if (instance != nullptr) return *instance;
+  const std::size_t cap = memory_cap();
+  const std::string wanted = environment("GPUMAT_BACKEND");
+  Choice choice = choose_backend(wanted);
+  instance = new Runtime(std::move(choice.backend), std::move(choice.reason), cap, host->collect);
+  if (wanted.empty() && !instance->reason_.empty()) {
+    host->notify("gpumat is running on the CPU, because " + instance->reason_ + ".");
+  }
+  return *instance;
+}
+
+Runtime::Runtime(std::unique_ptr<Backend> backend, std::string reason, std::size_t cap,
+                 const Collector& collect)
+    : backend_(std::move(backend)),
+      reason_(std::move(reason)),
+      process_(getpid()),
+      reserve_(backend_->allocate(kReserveBytes)),
+      pool_(*backend_, cap, collect, [this] { return may_touch_device(); }) {
+  if (reserve_ == nullptr) throw OutOfMemory({kReserveBytes, 0, 0});
+}
+
+bool Runtime::may_touch_device() const {
+  return backend_->traits().survives_fork || getpid() == process_;
+}
+
+void Runtime::require_device() const {
+  if (may_touch_device()) return;
+  throw Error(ErrorKind::Backend,
+              "a forked process (mclapply, mcparallel) cannot use its parent's GPU; use "
+              "parallel::makeCluster(), or call as.matrix() before forking");
+}
+
+Backend& Runtime::backend() {
+  require_device();
+  return *backend_;
+}
+
+Pool& Runtime::pool() {
+  require_device();
+  return pool_;
+}
+
+void Runtime::wait() {
+  pool().grow_ahead();
+  backend_->wait();
+}
+
+View Runtime::reserve(Type type) const {
+  const auto length = static_cast<Index>(kReserveBytes / element_bytes(type));
+  return {reserve_, type, {length, 1}, length};
+}
+
+}  // namespace gpumat

@@ -1,0 +1,63 @@
+#pragma once
+
+// The back end that this process uses, with its pool and counters. It starts on first use.
+
+#include <functional>
+#include <memory>
+#include <string>
+
+#include "backend/backend.h"
+#include "core/pool.h"
+
+namespace gpumat {
+
+// What the core needs from the language that hosts it.
+struct HostServices {
+  Collector collect;
+  std::function<void(const std::string&)> notify;
+};
+
+struct Traffic {
+  std::size_t bytes_uploaded = 0;
+  std::size_t bytes_downloaded = 0;
+};
+
+class Runtime {
+ public:
+  // Call once, before get(). Starts nothing.
+  static void configure(HostServices services);
+  static Runtime& get();
+
+  // False in a forked child that cannot use its parent's device. The next three then throw.
+  bool may_touch_device() const;
+  Backend& backend();
+  Pool& pool();
+  void wait();
+
+  // Memory outside the pool, so that a pending result can be read when the pool is full.
+  View reserve(Type type) const;
+
+  Traffic& traffic() { return traffic_; }
+  const PoolStats& pool_stats() const { return pool_.stats(); }
+  const char* backend_name() const { return backend_->traits().name; }
+  // Why the GPU is not in use; empty if it is.
+  const std::string& reason() const { return reason_; }
+
+ private:
+  Runtime(std::unique_ptr<Backend> backend, std::string reason, std::size_t cap,
+          const Collector& collect);
+
+  void require_device() const;
+
+  std::unique_ptr<Backend> backend_;
+  std::string reason_;
+  int process_;
+  void* reserve_;
+  Pool pool_;
+  Traffic traffic_;
+};
+
+inline Backend& backend() { return Runtime::get().backend(); }
+inline Pool& pool() { return Runtime::get().pool(); }
+
+}  // namespace gpumat

@@ -1,0 +1,68 @@
+#include "core/transfer.h"
+
+#include "base/huge_pages.h"
+#include "base/tiles.h"
+#include "core/evaluate.h"
+#include "core/runtime.h"
+
+namespace gpumat {
+namespace {
+
+// Computes a window into the reserve and downloads it, a tile at a time.
+void read_through_reserve(Value& x, const Window& window, void* to) {
+  const View reserve = Runtime::get().reserve(x.type());
+  const View host{to, x.type(), window.shape, window.shape.rows};
+  for (const Window& tile : tiles_of(window.shape, reserve.shape.size())) {
+    const View staged = host.block(tile).packed_at(reserve.data);
+    evaluate(x, {window.row + tile.row, window.col + tile.col, staged});
+    download(staged, host.block(tile).data);
+  }
+}
+
+}  // namespace
+
+void upload(const void* from, const View& to) {
+  if (to.shape.empty()) return;
+  backend().upload(from, to);
+  Runtime::get().traffic().bytes_uploaded += to.bytes();
+}
+
+ValuePtr upload(const void* from, Type type, Shape shape) {
+  const Matrix matrix = Matrix::allocate(type, shape);
+  upload(from, matrix.view());
+  return stored(matrix);
+}
+
+void download(const View& from, void* to) {
+  if (from.shape.empty()) return;
+  ask_for_huge_pages(to, from.bytes());
+  backend().download(from, to);
+  Runtime::get().traffic().bytes_downloaded += from.bytes();
+}
+
+void read(Value& x, const Window& window, void* to) {
+  if (window.shape.empty()) return;
+  if (x.as<Matrix>() == nullptr && window.shape == x.shape()) {
+    if (const auto matrix = Matrix::try_allocate(x.type(), x.shape())) {
+      evaluate(x, {0, 0, matrix->view()});
+      x.become(*matrix);
+    }
+  }
+  if (const auto* matrix = x.as<Matrix>()) {
+    download(matrix->view().block(window), to);
+  } else {
+    read_through_reserve(x, window, to);
+  }
+}
+
+// A copy engine is slow on single elements, so a kernel packs them first.
+std::vector<double> read_diagonal(const View& a) {
+  const View diagonal = a.diagonal();
+  const Matrix packed = Matrix::allocate(Type::Double, diagonal.shape);
+  copy({diagonal}, packed.view());
+  std::vector<double> elements(diagonal.shape.size());
+  download(packed.view(), elements.data());
+  return elements;
+}
+
+}  // namespace gpumat

@@ -1,0 +1,22 @@
+#pragma once
+
+// Every copy between host and device, counted. Host data are contiguous and column-major.
+
+#include <vector>
+
+#include "core/value.h"
+
+namespace gpumat {
+
+void upload(const void* from, const View& to);
+ValuePtr upload(const void* from, Type type, Shape shape);
+
+void download(const View& from, void* to);
+
+// Downloads a window of a value. This never collects garbage, which R forbids while it reads an
+// ALTREP vector, and it works however full the pool is.
+void read(Value& x, const Window& window, void* to);
+
+std::vector<double> read_diagonal(const View& a);
+
+}  // namespace gpumat

@@ -1,0 +1,246 @@
+// data1 is an external pointer to a Handle; data2 is the host copy, once R has asked for one.
+//
+// There is no Serialized_state method. R then saves the elements themselves, so a file opens whole
+// where there is no GPU, or no gpumat.
+
+#include "r_altrep.h"
+
+#include <R_ext/Altrep.h>
+
+#include <algorithm>
+#include <cstring>
+#include <utility>
+
+#include "core/graph.h"
+#include "core/runtime.h"
+#include "core/transfer.h"
+#include "r_guard.h"
+
+namespace gpumat::r {
+namespace {
+
+// Elements are fetched one by one until that has cost about what downloading them all would.
+constexpr std::size_t kBytesPerSingleRead = 32 * kKiB;
+constexpr std::size_t kMaxSingleReads = 200;
+
+struct Handle {
+  ValuePtr value;  // null once R may have written to the host copy
+  void* host;      // R may keep this pointer, so it lasts as long as the vector
+  R_xlen_t length;
+  // C code that duplicates a vector may go on writing through one pointer between calls of R
+  // functions, as numericDeriv() does. An upload of such a vector is never kept.
+  bool is_duplicate;
+  std::size_t single_reads;
+};
+
+R_altrep_class_t logical_class;
+R_altrep_class_t integer_class;
+R_altrep_class_t double_class;
+
+// The vector that dataptr_or_null() was last called on.
+SEXP last_probed = nullptr;
+
+SEXPTYPE sexp_type(Type type) {
+  if (type == Type::Double) return REALSXP;
+  return type == Type::Integer ? INTSXP : LGLSXP;
+}
+
+R_altrep_class_t class_for(Type type) {
+  if (type == Type::Double) return double_class;
+  return type == Type::Integer ? integer_class : logical_class;
+}
+
+Handle* handle_or_null(SEXP x) { return static_cast<Handle*>(R_ExternalPtrAddr(R_altrep_data1(x))); }
+
+// Finalizers of one collection run in any order, so a user's may find ours already done.
+constexpr const char* kFinalized = "this gpuMatrix was freed by the garbage collection in progress";
+
+// For the methods below, while they own nothing that a long jump would leak.
+Handle& handle_of(SEXP x) {
+  Handle* handle = handle_or_null(x);
+  if (handle == nullptr) Rf_error("%s", kFinalized);
+  return *handle;
+}
+
+// From 64 elements up, changing an attribute may put a vector inside one of R's own ALTREP
+// wrappers. Other classes can hold one of ours too; only a wrapper passes DATAPTR_OR_NULL on to it.
+Handle* find_handle(SEXP x) {
+  if (!has_device_type(x)) return nullptr;
+  const R_altrep_class_t ours = class_for(type_of(x));
+  SEXP inner = x;
+  while (ALTREP(inner) != 0 && R_altrep_inherits(inner, ours) == FALSE) {
+    inner = R_altrep_data1(inner);
+    if (TYPEOF(inner) != TYPEOF(x)) return nullptr;
+  }
+  if (ALTREP(inner) == 0) return nullptr;
+  Handle* handle = handle_or_null(inner);
+  if (handle == nullptr) throw std::runtime_error(kFinalized);
+  if (inner == x) return handle;
+  last_probed = nullptr;
+  DATAPTR_OR_NULL(x);
+  return last_probed == inner && Rf_xlength(x) == handle->length ? handle : nullptr;
+}
+
+void finalize(SEXP pointer) {
+  delete static_cast<Handle*>(R_ExternalPtrAddr(pointer));
+  R_ClearExternalPtr(pointer);
+}
+
+void* writable_data(SEXP x) {
+  if (TYPEOF(x) == REALSXP) return REAL(x);
+  return TYPEOF(x) == INTSXP ? INTEGER(x) : LOGICAL(x);
+}
+
+// Another package's ALTREP vector may have to allocate, and fail.
+const void* readable_data(SEXP x) {
+  const void* data = DATAPTR_OR_NULL(x);
+  if (data != nullptr) return data;
+  Rcpp::unwindProtect([&] {
+    data = DATAPTR_RO(x);
+    return R_NilValue;
+  });
+  return data;
+}
+
+SEXP new_uninitialised(Type type, Index length) {
+  return Rcpp::unwindProtect([&] { return Rf_allocVector(sexp_type(type), length); });
+}
+
+// R calls the methods below from C, so an exception must end here as an R error.
+SEXP read_for_r(const Handle& handle, const Window& window, void* to) {
+  BEGIN_RCPP
+  return guarded([&] {
+    read(*handle.value, window, to);
+    return R_NilValue;
+  });
+  END_RCPP
+}
+
+R_xlen_t length(SEXP x) { return handle_of(x).length; }
+
+void* dataptr(SEXP x, Rboolean writable) {
+  Handle& handle = handle_of(x);
+  if (handle.host == nullptr) {
+    SEXP host = PROTECT(Rf_allocVector(TYPEOF(x), handle.length));
+    read_for_r(handle, {0, 0, handle.value->shape()}, writable_data(host));
+    R_set_altrep_data2(x, host);
+    handle.host = writable_data(host);
+    UNPROTECT(1);
+  }
+  if (writable == TRUE) handle.value.reset();
+  return handle.host;
+}
+
+const void* dataptr_or_null(SEXP x) {
+  last_probed = x;
+  return handle_of(x).host;
+}
+
+// Null asks R for an ordinary copy, which is also all that a forked child can read.
+SEXP duplicate(SEXP x, Rboolean /*deep*/) {
+  const Handle& handle = handle_of(x);
+  if (!handle.value || (handle.host != nullptr && !Runtime::get().may_touch_device())) {
+    return nullptr;
+  }
+  SEXP copy = new_device_vector(handle.value);
+  handle_of(copy).is_duplicate = true;
+  return copy;
+}
+
+template <class T>
+T element(SEXP x, R_xlen_t at) {
+  Handle& handle = handle_of(x);
+  if (handle.host != nullptr) return static_cast<const T*>(handle.host)[at];
+  const std::size_t bytes = handle.length * sizeof(T);
+  if (handle.single_reads++ >= std::min(kMaxSingleReads, bytes / kBytesPerSingleRead)) {
+    // By way of R, which suspends the collector: callers do not expect an element to allocate.
+    return static_cast<const T*>(DATAPTR_RO(x))[at];
+  }
+  const Index rows = handle.value->shape().rows;
+  T number{};
+  read_for_r(handle, {at % rows, at / rows, {1, 1}}, &number);
+  return number;
+}
+
+template <class T>
+R_xlen_t region(SEXP x, R_xlen_t first, R_xlen_t count, T* to) {
+  count = std::clamp<R_xlen_t>(length(x) - first, 0, count);
+  std::copy_n(static_cast<const T*>(DATAPTR_RO(x)) + first, count, to);
+  return count;
+}
+
+R_altrep_class_t with_common_methods(R_altrep_class_t type) {
+  R_set_altrep_Length_method(type, length);
+  R_set_altrep_Duplicate_method(type, duplicate);
+  R_set_altvec_Dataptr_method(type, dataptr);
+  R_set_altvec_Dataptr_or_null_method(type, dataptr_or_null);
+  return type;
+}
+
+}  // namespace
+
+bool has_device_type(SEXP x) {
+  return TYPEOF(x) == REALSXP || TYPEOF(x) == INTSXP || TYPEOF(x) == LGLSXP;
+}
+
+Type type_of(SEXP x) {
+  if (TYPEOF(x) == REALSXP) return Type::Double;
+  return TYPEOF(x) == INTSXP ? Type::Integer : Type::Logical;
+}
+
+SEXP new_device_vector(ValuePtr value) {
+  const Rcpp::Shield<SEXP> pointer(R_MakeExternalPtr(nullptr, R_NilValue, R_NilValue));
+  R_RegisterCFinalizerEx(pointer, finalize, /*onexit=*/FALSE);
+  const Type type = value->type();
+  const Index length = value->shape().size();
+  R_SetExternalPtrAddr(pointer, new Handle{std::move(value), nullptr, length, false, 0});
+  return R_new_altrep(class_for(type), pointer, R_NilValue);
+}
+
+ValuePtr resident_value(SEXP x) {
+  const Handle* handle = find_handle(x);
+  return handle == nullptr ? nullptr : handle->value;
+}
+
+ValuePtr device_value(SEXP x, Shape shape) {
+  Handle* handle = find_handle(x);
+  if (handle != nullptr && handle->value) {
+    ValuePtr value = reshaped(ValuePtr(handle->value), shape);
+    handle->value = value;  // a new shape may have taken a copy
+    return value;
+  }
+  ValuePtr value = upload(readable_data(x), type_of(x), shape);
+  if (handle != nullptr && !handle->is_duplicate) handle->value = value;
+  return value;
+}
+
+SEXP new_host_vector(const ValuePtr& value, const Window& window) {
+  const Rcpp::Shield<SEXP> host(new_uninitialised(value->type(), window.shape.size()));
+  read(*value, window, writable_data(host));
+  return host;
+}
+
+SEXP host_copy(SEXP x) {
+  const ValuePtr value = resident_value(x);
+  if (value && DATAPTR_OR_NULL(x) == nullptr) return new_host_vector(value, {0, 0, value->shape()});
+  const R_xlen_t length = Rf_xlength(x);
+  const Rcpp::Shield<SEXP> host(new_uninitialised(type_of(x), length));
+  std::memcpy(writable_data(host), readable_data(x), length * element_bytes(type_of(x)));
+  return host;
+}
+
+}  // namespace gpumat::r
+
+// [[Rcpp::init]]
+void register_altrep_classes(DllInfo* dll) {
+  using namespace gpumat::r;
+  logical_class = with_common_methods(R_make_altlogical_class("gpu_logical", "gpumat", dll));
+  R_set_altlogical_Elt_method(logical_class, element<int>);
+  R_set_altlogical_Get_region_method(logical_class, region<int>);
+  integer_class = with_common_methods(R_make_altinteger_class("gpu_integer", "gpumat", dll));
+  R_set_altinteger_Elt_method(integer_class, element<int>);
+  R_set_altinteger_Get_region_method(integer_class, region<int>);
+  double_class = with_common_methods(R_make_altreal_class("gpu_double", "gpumat", dll));
+  R_set_altreal_Elt_method(double_class, element<double>);
+  R_set_altreal_Get_region_method(double_class, region<double>);
+}

@@ -1,0 +1,76 @@
+// Entry points whose arguments R has checked. NULL means a matrix that is not finite, which is left
+// to base R.
+
+#include <Rversion.h>
+
+#include <string>
+
+#include "base/error.h"
+#include "ops/cholesky.h"
+#include "ops/diagonal.h"
+#include "ops/lu.h"
+#include "ops/triangular.h"
+#include "r_altrep.h"
+#include "r_guard.h"
+#include "r_object.h"
+
+using namespace gpumat;
+using namespace gpumat::r;
+
+namespace {
+
+ValuePtr value_of(SEXP x) { return device_value(x, shape_of(x)); }
+
+}  // namespace
+
+// [[Rcpp::export(rng = false)]]
+SEXP cpp_diagonal(SEXP x) {
+  return guarded([&] { return new_gpu_matrix(diagonal(value_of(x))); });
+}
+
+// [[Rcpp::export(rng = false)]]
+SEXP cpp_solve(SEXP a, SEXP b, double tol) {
+  return guarded([&] { return new_gpu_matrix(solve(value_of(a), value_of(b), tol)); });
+}
+
+// [[Rcpp::export(rng = false)]]
+SEXP cpp_inverse(SEXP a, double tol) {
+  return guarded([&] { return new_gpu_matrix(inverse(value_of(a), tol)); });
+}
+
+// The modulus and the sign.
+// [[Rcpp::export(rng = false)]]
+SEXP cpp_determinant(SEXP a, bool logarithm) {
+  return guarded([&] {
+    const auto result = determinant(value_of(a), logarithm);
+    return result ? Rcpp::wrap(Rcpp::List::create(result->modulus, result->sign)) : R_NilValue;
+  });
+}
+
+// [[Rcpp::export(rng = false)]]
+SEXP cpp_chol(SEXP a) {
+  return guarded([&] {
+    const Cholesky result = cholesky(value_of(a));
+    if (result.failed_minor > 0) {
+      const char* quality = R_VERSION < R_Version(4, 3, 0) ? "positive definite" : "positive";
+      throw Error(ErrorKind::Indefinite, "the leading minor of order " +
+                                             std::to_string(result.failed_minor) + " is not " +
+                                             quality);
+    }
+    return result.factor ? with_class(with_attributes_of(a, new_device_vector(result.factor)))
+                         : R_NilValue;
+  });
+}
+
+// [[Rcpp::export(rng = false)]]
+SEXP cpp_chol2inv(SEXP r, int size) {
+  return guarded([&] { return new_gpu_matrix(cholesky_inverse(value_of(r), size)); });
+}
+
+// [[Rcpp::export(rng = false)]]
+SEXP cpp_backsolve(SEXP r, SEXP x, int k, bool upper, bool transpose) {
+  return guarded([&] {
+    return new_gpu_matrix(
+        triangular_solve(value_of(r), value_of(x), k, upper ? Part::Upper : Part::Lower, transpose));
+  });
+}

@@ -1,0 +1,120 @@
+#include "r_object.h"
+
+#include "r_altrep.h"
+#include "r_guard.h"
+
+namespace gpumat::r {
+namespace {
+
+// Shorter vectors are usually read at once, and cost little to send back.
+constexpr Index kMinDeviceVector = 128;
+
+SEXP class_attribute() {
+  static SEXP value = [] {
+    Rcpp::CharacterVector name("gpuMatrix");
+    name.attr("package") = "gpumat";
+    R_PreserveObject(name);
+    MARK_NOT_MUTABLE(name);
+    return static_cast<SEXP>(name);
+  }();
+  return value;
+}
+
+}  // namespace
+
+bool is_operand(SEXP x) {
+  if (!has_device_type(x)) return false;
+  SEXP name = Rf_getAttrib(x, R_ClassSymbol);
+  return name == R_NilValue ||
+         (Rf_xlength(name) == 1 && STRING_ELT(name, 0) == STRING_ELT(class_attribute(), 0));
+}
+
+Shape shape_of(SEXP x) {
+  if (!is_matrix(x)) return {Rf_xlength(x), 1};
+  SEXP dim = Rf_getAttrib(x, R_DimSymbol);
+  return {INTEGER_ELT(dim, 0), INTEGER_ELT(dim, 1)};
+}
+
+SEXP with_attributes_of(SEXP source, SEXP x) {
+  const Rcpp::Shield<SEXP> result(x);
+  SHALLOW_DUPLICATE_ATTRIB(result, source);
+  return result;
+}
+
+SEXP with_class(SEXP x) {
+  const Rcpp::Shield<SEXP> result(x);
+  Rf_setAttrib(result, R_ClassSymbol, class_attribute());
+  return Rf_asS4(result, TRUE, 0);
+}
+
+SEXP without_class(SEXP x) {
+  const Rcpp::Shield<SEXP> result(x);
+  Rf_setAttrib(result, R_ClassSymbol, R_NilValue);
+  return Rf_asS4(result, FALSE, 0);
+}
+
+SEXP new_gpu_matrix(const ValuePtr& value) {
+  if (!value) return R_NilValue;
+  const Rcpp::Shield<SEXP> result(new_device_vector(value));
+  const Rcpp::Shield<SEXP> dim(Rf_allocVector(INTSXP, 2));
+  INTEGER(dim)[0] = static_cast<int>(value->shape().rows);
+  INTEGER(dim)[1] = static_cast<int>(value->shape().cols);
+  Rf_setAttrib(result, R_DimSymbol, dim);
+  return with_class(result);
+}
+
+SEXP new_plain_vector(const ValuePtr& value) {
+  if (value->shape().size() >= kMinDeviceVector) return new_device_vector(value);
+  return new_host_vector(value, {0, 0, value->shape()});
+}
+
+}  // namespace gpumat::r
+
+using namespace gpumat;
+using namespace gpumat::r;
+
+// [[Rcpp::export(rng = false)]]
+SEXP cpp_is_operand(SEXP x) { return Rf_ScalarLogical(static_cast<int>(is_operand(x))); }
+
+// A gpuMatrix with the elements and attributes of a matrix.
+// [[Rcpp::export(rng = false)]]
+SEXP cpp_to_device(SEXP x) {
+  return guarded([&] {
+    return with_class(with_attributes_of(x, new_device_vector(device_value(x, shape_of(x)))));
+  });
+}
+
+// An ordinary object with the elements and the other attributes of a gpuMatrix.
+// [[Rcpp::export(rng = false)]]
+SEXP cpp_to_host(SEXP x) {
+  return guarded([&] { return without_class(with_attributes_of(x, host_copy(x))); });
+}
+
+// The same, but the elements stay where they are.
+// [[Rcpp::export(rng = false)]]
+SEXP cpp_unclass(SEXP x) {
+  return guarded([&] {
+    const ValuePtr value = resident_value(x);
+    return without_class(with_attributes_of(x, value ? new_device_vector(value) : host_copy(x)));
+  });
+}
+
+// The elements alone, with the given names.
+// [[Rcpp::export(rng = false)]]
+SEXP cpp_to_vector(SEXP x, SEXP names) {
+  return guarded([&] {
+    const ValuePtr value = resident_value(x);
+    const Rcpp::Shield<SEXP> result(value ? new_plain_vector(value) : host_copy(x));
+    Rf_setAttrib(result, R_NamesSymbol, names);
+    return static_cast<SEXP>(result);
+  });
+}
+
+// The elements of the top left corner; NULL if they are on the host already.
+// [[Rcpp::export(rng = false)]]
+SEXP cpp_corner(SEXP x, int rows, int cols) {
+  return guarded([&] {
+    if (!resident_value(x) || DATAPTR_OR_NULL(x) != nullptr) return R_NilValue;
+    return new_host_vector(device_value(x, shape_of(x)), {0, 0, {rows, cols}});
+  });
+}

@@ -1,0 +1,33 @@
+#pragma once
+
+// gpuMatrix objects and their plain counterparts, as attributes around a vector.
+
+#include <Rcpp.h>
+
+#include "core/value.h"
+
+namespace gpumat::r {
+
+// A gpuMatrix or a classless vector, of a type that the device holds. Anything else is left to base
+// R. Some base functions leave the class on what is no longer a numeric matrix.
+bool is_operand(SEXP x);
+
+// The dimensions of a matrix; any other vector is one column.
+Shape shape_of(SEXP x);
+
+inline bool is_matrix(SEXP x) { return Rf_isMatrix(x) == TRUE; }
+
+// None of the results is protected.
+
+// These three change a new vector x in place, and return it.
+SEXP with_attributes_of(SEXP source, SEXP x);
+SEXP with_class(SEXP x);
+SEXP without_class(SEXP x);
+
+// A gpuMatrix with no attributes besides its dimensions; NULL for a null value.
+SEXP new_gpu_matrix(const ValuePtr& value);
+
+// A vector with no attributes: on the device if it is long, else an ordinary one.
+SEXP new_plain_vector(const ValuePtr& value);
+
+}  // namespace gpumat::r

@@ -1,0 +1,125 @@
+// Base R's rules for %*%, crossprod(), tcrossprod() and t().
+
+#include <climits>
+
+#include "base/error.h"
+#include "core/graph.h"
+#include "ops/product.h"
+#include "r_altrep.h"
+#include "r_guard.h"
+#include "r_object.h"
+
+using namespace gpumat;
+using namespace gpumat::r;
+
+namespace {
+
+// One side of a product, with the shape that it has before any transposition.
+struct Side {
+  SEXP object;
+  bool transposed;
+  Shape shape;
+
+  Shape used_shape() const { return transposed ? shape.transposed() : shape; }
+
+  ValuePtr value() const {
+    const ValuePtr stored_value =
+        shape.empty() ? constant(Type::Double, shape, 0) : device_value(object, shape);
+    return transposed ? gpumat::transposed(stored_value) : stored_value;
+  }
+};
+
+// A vector arrives as a column, and becomes whichever of a row and a column conforms, with the
+// exceptions that base R makes. If neither does it counts as 0 x 0, which an empty matrix accepts.
+void promote_vectors(Side& x, Side& y) {
+  const Index inner = is_matrix(x.object) ? x.used_shape().cols : y.used_shape().rows;
+  Side& vector = is_matrix(x.object) ? y : x;
+  if (is_matrix(vector.object)) return;
+  const bool fits = vector.shape.rows == inner;
+  if (&vector == &x) {
+    if (fits && !x.transposed) x.shape = x.shape.transposed();
+    if (!fits && (inner != 1 || x.transposed)) x.shape = {};
+  } else if (y.transposed) {
+    if (x.shape.rows == 1) y.shape = y.shape.transposed();
+  } else if (!fits) {
+    y.shape = inner == 1 ? y.shape.transposed() : Shape{};
+  }
+}
+
+// The names along one margin of an array, and the label of that margin.
+struct Margin {
+  SEXP names = R_NilValue;
+  SEXP label = nullptr;
+};
+
+Margin margin_of(SEXP x, int margin) {
+  SEXP dimnames = Rf_getAttrib(x, R_DimNamesSymbol);
+  if (dimnames == R_NilValue) return {};
+  SEXP labels = Rf_getAttrib(dimnames, R_NamesSymbol);
+  return {VECTOR_ELT(dimnames, margin), labels == R_NilValue ? nullptr : STRING_ELT(labels, margin)};
+}
+
+void set_dimnames(SEXP x, const Margin& rows, const Margin& cols) {
+  const Rcpp::Shield<SEXP> dimnames(Rf_allocVector(VECSXP, 2));
+  SET_VECTOR_ELT(dimnames, 0, rows.names);
+  SET_VECTOR_ELT(dimnames, 1, cols.names);
+  if (rows.label != nullptr || cols.label != nullptr) {
+    const Rcpp::Shield<SEXP> labels(Rf_allocVector(STRSXP, 2));
+    if (rows.label != nullptr) SET_STRING_ELT(labels, 0, rows.label);
+    if (cols.label != nullptr) SET_STRING_ELT(labels, 1, cols.label);
+    Rf_setAttrib(dimnames, R_NamesSymbol, labels);
+  }
+  Rf_setAttrib(x, R_DimNamesSymbol, dimnames);
+}
+
+// The margin that a side gives to the result: 0 from the left one, 1 from the right.
+Margin outer_margin(const Side& side, int margin) {
+  return is_matrix(side.object) ? margin_of(side.object, side.transposed ? 1 - margin : margin)
+                                : Margin{};
+}
+
+// Base R has rules of its own for the names of other arrays.
+bool is_factor_of_product(SEXP x) {
+  if (!is_operand(x)) return false;
+  return is_matrix(x) || (Rf_getAttrib(x, R_DimNamesSymbol) == R_NilValue && Rf_xlength(x) <= INT_MAX);
+}
+
+}  // namespace
+
+// NULL leaves the product to base R.
+// [[Rcpp::export(rng = false)]]
+SEXP cpp_product(SEXP x, SEXP y, bool transpose_x, bool transpose_y) {
+  return guarded([&] {
+    if (!is_factor_of_product(x) || !is_factor_of_product(y)) return R_NilValue;
+    if (!is_matrix(x) && !is_matrix(y)) return R_NilValue;
+    Side left{x, transpose_x, shape_of(x)};
+    Side right{y, transpose_y, shape_of(y)};
+    promote_vectors(left, right);
+    if (left.used_shape().cols != right.used_shape().rows) {
+      throw Error(ErrorKind::Argument, "non-conformable arguments");
+    }
+
+    // One value for both sides lets product() see the symmetry, even if x has to be uploaded.
+    const ValuePtr a = left.value();
+    const bool mirrored = x == y && transpose_x != transpose_y;
+    const Rcpp::Shield<SEXP> result(
+        new_gpu_matrix(product(a, mirrored ? transposed(a) : right.value())));
+    const Margin rows = outer_margin(left, 0);
+    const Margin cols = outer_margin(right, 1);
+    if (rows.names != R_NilValue || cols.names != R_NilValue) set_dimnames(result, rows, cols);
+    return static_cast<SEXP>(result);
+  });
+}
+
+// [[Rcpp::export(rng = false)]]
+SEXP cpp_transpose(SEXP x) {
+  return guarded([&] {
+    if (!is_operand(x) || !is_matrix(x)) return R_NilValue;
+    const Rcpp::Shield<SEXP> result(new_gpu_matrix(transposed(device_value(x, shape_of(x)))));
+    if (Rf_getAttrib(x, R_DimNamesSymbol) != R_NilValue) {
+      set_dimnames(result, margin_of(x, 1), margin_of(x, 0));
+    }
+    Rf_copyMostAttrib(x, result);
+    return with_class(result);
+  });
+}

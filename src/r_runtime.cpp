@@ -1,0 +1,95 @@
+// The back end and the pool, as R sees them and as they see R.
+
+#include <string>
+#include <vector>
+
+#include "core/evaluate.h"
+#include "core/runtime.h"
+#include "r_altrep.h"
+#include "r_guard.h"
+
+using namespace gpumat;
+using namespace gpumat::r;
+
+namespace {
+
+void collect(Collection kind) {
+  const Rcpp::Function gc("gc", R_BaseEnv);
+  gc(/*verbose=*/false, /*reset=*/false, /*full=*/kind == Collection::Full);
+}
+
+void notify(const std::string& text) { Rcpp::Function("message", R_BaseEnv)(text); }
+
+}  // namespace
+
+// [[Rcpp::init]]
+void offer_host_services(DllInfo* /*dll*/) { Runtime::configure({collect, notify}); }
+
+// [[Rcpp::export(rng = false)]]
+SEXP cpp_sync(SEXP x) {
+  return guarded([&] {
+    bool on_device = false;
+    for (std::vector<SEXP> pending{x}; !pending.empty();) {
+      SEXP next = pending.back();
+      pending.pop_back();
+      if (TYPEOF(next) == VECSXP) {
+        for (R_xlen_t i = Rf_xlength(next); i-- > 0;) pending.push_back(VECTOR_ELT(next, i));
+      } else if (const ValuePtr value = resident_value(next)) {
+        store(*value);
+        on_device = true;
+      }
+    }
+    if (on_device) Runtime::get().wait();
+    return R_NilValue;
+  });
+}
+
+// [[Rcpp::export(rng = false)]]
+SEXP cpp_backend() {
+  return guarded([] { return Rf_mkString(Runtime::get().backend_name()); });
+}
+
+// [[Rcpp::export(rng = false)]]
+SEXP cpp_describe() {
+  return guarded([] {
+    Rcpp::List fields;
+    fields["reason"] = Runtime::get().reason();
+    for (const auto& [name, text] : backend().describe()) fields[name] = text;
+    return Rcpp::wrap(fields);
+  });
+}
+
+// [[Rcpp::export(rng = false)]]
+SEXP cpp_stats() {
+  return guarded([] {
+    using Rcpp::Named;
+    const Traffic traffic = Runtime::get().traffic();
+    const PoolStats pool = Runtime::get().pool_stats();
+    return Rcpp::wrap(Rcpp::List::create(Named("bytes_uploaded") = traffic.bytes_uploaded,
+                                         Named("bytes_downloaded") = traffic.bytes_downloaded,
+                                         Named("bytes_in_use") = pool.in_use,
+                                         Named("bytes_peak") = pool.peak,
+                                         Named("bytes_limit") = pool.limit,
+                                         Named("minor_collections") = pool.minor_collections,
+                                         Named("full_collections") = pool.full_collections,
+                                         Named("seconds_collecting") = pool.seconds_collecting));
+  });
+}
+
+// Raises the error that uploading such a matrix would, if it could never fit.
+// [[Rcpp::export(rng = false)]]
+SEXP cpp_check_fits(double rows, double cols, bool is_double) {
+  return guarded([&] {
+    const std::size_t size = element_bytes(is_double ? Type::Double : Type::Logical);
+    pool().refuse_if_too_large(rows * cols * static_cast<double>(size));
+    return R_NilValue;
+  });
+}
+
+// [[Rcpp::export(rng = false)]]
+SEXP cpp_shrink() {
+  return guarded([] {
+    pool().shrink();
+    return R_NilValue;
+  });
+}

@@ -1,0 +1,84 @@
+host <- function(x) if (is.gpuMatrix(x)) as.matrix(x) else x
+
+# What a call returns, warns of and fails with.
+outcome_of <- function(f, arguments) {
+  warnings <- character()
+  error <- NULL
+  value <- withCallingHandlers(
+    tryCatch(do.call(f, arguments), error = function(e) {
+      error <<- conditionMessage(e)
+      NULL
+    }),
+    warning = function(w) {
+      warnings <<- c(warnings, conditionMessage(w))
+      invokeRestart("muffleWarning")
+    }
+  )
+  # The estimate for a singular matrix is rounding noise.
+  if (!is.null(error)) error <- sub("(condition number) = .*", "\\1", error)
+  list(value = value, warnings = warnings, error = error)
+}
+
+# NULL if two values agree: exactly in type, attributes and non-finite elements,
+# and to the tolerance, relative to the largest element, in the rest.
+difference <- function(got, want, tolerance) {
+  sorted <- function(x) attributes(x)[sort(names(attributes(x)))]
+  if (typeof(got) != typeof(want) || length(got) != length(want)) {
+    return("type or length")
+  }
+  if (isS4(got) != isS4(want) || !identical(sorted(got), sorted(want))) {
+    return("attributes")
+  }
+  if (is.list(want)) {
+    return(unlist(Map(difference, lapply(got, host), want, tolerance)))
+  }
+  if (is.double(want) && tolerance > 0) {
+    numeric_difference(c(got), c(want), tolerance)
+  } else if (!identical(got, want)) {
+    "values"
+  }
+}
+
+# Which of NA and NaN comes out of a sum that has both is not defined.
+numeric_difference <- function(got, want, tolerance) {
+  finite <- is.finite(want)
+  if (!identical(is.na(got), is.na(want)) ||
+        !all(got[!finite] == want[!finite], na.rm = TRUE)) {
+    return("non-finite values")
+  }
+  error <- max(0, abs(got - want)[finite])
+  if (error > tolerance * max(0, abs(want[finite]))) paste("error of", error)
+}
+
+# Calls f on plain arguments, then with each choice of its matrices on the
+# device, and expects the same values, warnings and errors.
+expect_like_base <- function(f, ..., .tolerance = 1e-12) {
+  arguments <- list(...)
+  want <- outcome_of(f, arguments)
+  matrices <- which(vapply(arguments, is.matrix, NA))
+  choices <- unique(c(list(matrices), as.list(matrices)))
+  problems <- unlist(lapply(choices, function(chosen) {
+    arguments[chosen] <- lapply(arguments[chosen], as.gpuMatrix)
+    got <- outcome_of(f, arguments)
+    problem <- if (!identical(got[-1], want[-1])) {
+      paste(toString(unlist(got[-1])), "instead of", toString(unlist(want[-1])))
+    } else {
+      difference(host(got$value), want$value, .tolerance)
+    }
+    if (length(problem) > 0) paste0("gpu ", toString(chosen), ": ", problem)
+  }))
+  testthat::expect(length(matrices) > 0 && length(problems) == 0, paste(c(
+    problems, utils::capture.output(utils::str(arguments))
+  ), collapse = "\n"))
+}
+
+# The bytes that evaluating the code moves in each direction.
+traffic <- function(code) {
+  before <- gpu_stats()
+  force(code)
+  after <- gpu_stats()
+  list(
+    up = after$bytes_uploaded - before$bytes_uploaded,
+    down = after$bytes_downloaded - before$bytes_downloaded
+  )
+}

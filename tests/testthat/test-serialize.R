@@ -1,0 +1,82 @@
+saved_example <- function(convert) {
+  m <- matrix(c(1.5, NA, -Inf, 4:300), 150, dimnames = list(NULL, c("u", "v")))
+  x <- convert(m)
+  list(
+    double = x, integer = convert(matrix(c(1L, NA), 1)),
+    logical = convert(matrix(c(TRUE, NA))), pending = t(x) * 2,
+    vector = drop(x %*% c(1, 2))
+  )
+}
+
+test_that("saveRDS() and save() keep the data", {
+  file <- tempfile()
+  want <- saved_example(identity)
+  for (version in 2:3) {
+    saveRDS(saved_example(as.gpuMatrix), file, version = version)
+    restored <- readRDS(file)
+    expect_true(is.gpuMatrix(restored$pending))
+    expect_identical(lapply(restored, host), want)
+  }
+  kept <- saved_example(as.gpuMatrix)
+  save(kept, file = file)
+  rm(kept)
+  load(file)
+  expect_identical(as.matrix(kept$double + 1), want$double + 1)
+  expect_output(print(kept$double), "150 x 2 gpuMatrix")
+  again <- as.gpuMatrix(kept$double)
+  expect_identical(traffic(crossprod(again))$up, 0)
+})
+
+test_that("a file from release 0.1.0 opens whole", {
+  restored <- readRDS(test_path("saved", "0.1.0.rds"))
+  expect_true(is.gpuMatrix(restored$double))
+  expect_identical(lapply(restored, host), saved_example(identity))
+})
+
+test_that("a file opens with no GPU, and without gpumat", {
+  file <- tempfile()
+  saveRDS(saved_example(as.gpuMatrix), file)
+  want <- saved_example(identity)
+  got <- in_new_process(bquote(as.matrix(readRDS(.(file))$pending / 2)), no_card)
+  expect_identical(got, t(want$double))
+  got <- in_new_process(bquote({
+    restored <- lapply(readRDS(.(file)), function(x) c(unclass(x)))
+    c(restored, loaded = isNamespaceLoaded("gpumat"))
+  }), attach = FALSE)
+  expect_identical(got, c(lapply(want, c), loaded = FALSE))
+})
+
+test_that("PSOCK workers receive and return the data", {
+  cluster <- parallel::makeCluster(1)
+  on.exit(parallel::stopCluster(cluster))
+  work <- function(x, libraries) {
+    .libPaths(libraries)
+    library(gpumat)
+    crossprod(x) + 1
+  }
+  environment(work) <- globalenv()
+  m <- matrix(1:6, 2)
+  got <- parallel::clusterCall(cluster, work, as.gpuMatrix(m) * 2, .libPaths())
+  expect_identical(as.matrix(got[[1]]), crossprod(m * 2) + 1)
+})
+
+test_that("a forked child gives the answer or a clear error", {
+  x <- gpuMatrix(1:6, 2)
+  read <- gpuMatrix(1:6, 2)
+  sum(read)
+  in_child <- function(code) {
+    job <- parallel::mcparallel(tryCatch(code, error = conditionMessage))
+    parallel::mccollect(job)[[1]]
+  }
+  got <- in_child({
+    gc()
+    sum(x * 2)
+  })
+  if (gpu_backend() == "cuda") {
+    expect_match(got, "forked process")
+  } else {
+    expect_identical(got, 42)
+  }
+  expect_identical(in_child(sum(as.vector(read), as.matrix(read))), 42L)
+  expect_identical(sum(x * 2), 42)
+})

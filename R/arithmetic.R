@@ -22,8 +22,10 @@ NULL
 
 set_arithmetic_methods <- function(name) {
   operator <- get(name, baseenv())
+  # In a loop of small operations, every R function on the way counts.
   set_binary_methods(name, function(e1, e2) {
-    cpp_arithmetic(name, e1, e2) %||% on_host(operator, e1, e2)
+    result <- .Call(`_gpumat_cpp_arithmetic`, name, e1, e2)
+    if (is.null(result)) on_host(operator, e1, e2) else result
   })
   setMethod(name, c("gpuMatrix", "missing"), function(e1, e2) {
     cpp_sign(name, e1) %||% on_host(operator, e1)

@@ -24,8 +24,10 @@
 #' @include dispatch.R
 NULL
 
+# In a loop of small operations, every R function on the way counts.
 set_binary_methods("%*%", function(x, y) {
-  cpp_product(x, y, FALSE, FALSE) %||% on_host(`%*%`, x, y)
+  result <- .Call(`_gpumat_cpp_product`, x, y, FALSE, FALSE)
+  if (is.null(result)) on_host(`%*%`, x, y) else result
 })
 
 set_crossproduct_methods <- function(name, transpose_x) {

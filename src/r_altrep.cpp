@@ -50,7 +50,9 @@ R_altrep_class_t class_for(Type type) {
   return type == Type::Integer ? integer_class : logical_class;
 }
 
-Handle* handle_or_null(SEXP x) { return static_cast<Handle*>(R_ExternalPtrAddr(R_altrep_data1(x))); }
+Handle* handle_or_null(SEXP x) {
+  return static_cast<Handle*>(R_ExternalPtrAddr(R_altrep_data1(x)));
+}
 
 // Finalizers of one collection run in any order, so a user's may find ours already done.
 constexpr const char* kFinalized = "this gpuMatrix was freed by the garbage collection in progress";
@@ -79,6 +81,11 @@ Handle* find_handle(SEXP x) {
   last_probed = nullptr;
   DATAPTR_OR_NULL(x);
   return last_probed == inner && Rf_xlength(x) == handle->length ? handle : nullptr;
+}
+
+// A forked child that has lost the device can still read a host copy, but only from this handle.
+ValuePtr shareable_value(const Handle& handle) {
+  return handle.host != nullptr && !Runtime::get().may_touch_device() ? nullptr : handle.value;
 }
 
 void finalize(SEXP pointer) {
@@ -136,13 +143,11 @@ const void* dataptr_or_null(SEXP x) {
   return handle_of(x).host;
 }
 
-// Null asks R for an ordinary copy, which is also all that a forked child can read.
+// Null asks R for an ordinary copy.
 SEXP duplicate(SEXP x, Rboolean /*deep*/) {
-  const Handle& handle = handle_of(x);
-  if (!handle.value || (handle.host != nullptr && !Runtime::get().may_touch_device())) {
-    return nullptr;
-  }
-  SEXP copy = new_device_vector(handle.value);
+  ValuePtr value = shareable_value(handle_of(x));
+  if (!value) return nullptr;
+  SEXP copy = new_device_vector(std::move(value));
   handle_of(copy).is_duplicate = true;
   return copy;
 }
@@ -199,7 +204,7 @@ SEXP new_device_vector(ValuePtr value) {
 
 ValuePtr resident_value(SEXP x) {
   const Handle* handle = find_handle(x);
-  return handle == nullptr ? nullptr : handle->value;
+  return handle == nullptr ? nullptr : shareable_value(*handle);
 }
 
 ValuePtr device_value(SEXP x, Shape shape) {

@@ -26,7 +26,9 @@ Op op_named(SEXP name) {
   }
 }
 
-bool is_plain_operand(SEXP x) { return is_operand(x) && Rf_getAttrib(x, R_TspSymbol) == R_NilValue; }
+bool is_plain_operand(SEXP x) {
+  return is_operand(x) && Rf_getAttrib(x, R_TspSymbol) == R_NilValue;
+}
 
 // With a longer vector, or an empty one, the result is an error or not a matrix.
 bool recycles_into(SEXP x, Shape shape) {
@@ -95,7 +97,8 @@ SEXP cpp_sign(SEXP name, SEXP x) {
     if (!is_operand(x) || !is_matrix(x) || (op != Op::Add && op != Op::Subtract)) return R_NilValue;
     const Rcpp::Shield<SEXP> result(new_device_vector(with_sign(op, device_value(x, shape_of(x)))));
     if (TYPEOF(x) != LGLSXP) Rf_copyMostAttrib(x, result);
-    for (SEXP kept : {R_NamesSymbol, R_DimSymbol, R_DimNamesSymbol}) copy_attribute(x, result, kept);
+    for (SEXP kept : {R_NamesSymbol, R_DimSymbol, R_DimNamesSymbol})
+      copy_attribute(x, result, kept);
     return with_class(result);
   });
 }

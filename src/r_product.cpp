@@ -56,7 +56,8 @@ Margin margin_of(SEXP x, int margin) {
   SEXP dimnames = Rf_getAttrib(x, R_DimNamesSymbol);
   if (dimnames == R_NilValue) return {};
   SEXP labels = Rf_getAttrib(dimnames, R_NamesSymbol);
-  return {VECTOR_ELT(dimnames, margin), labels == R_NilValue ? nullptr : STRING_ELT(labels, margin)};
+  return {VECTOR_ELT(dimnames, margin),
+          labels == R_NilValue ? nullptr : STRING_ELT(labels, margin)};
 }
 
 void set_dimnames(SEXP x, const Margin& rows, const Margin& cols) {
@@ -81,7 +82,8 @@ Margin outer_margin(const Side& side, int margin) {
 // Base R has rules of its own for the names of other arrays.
 bool is_factor_of_product(SEXP x) {
   if (!is_operand(x)) return false;
-  return is_matrix(x) || (Rf_getAttrib(x, R_DimNamesSymbol) == R_NilValue && Rf_xlength(x) <= INT_MAX);
+  return is_matrix(x) ||
+         (Rf_getAttrib(x, R_DimNamesSymbol) == R_NilValue && Rf_xlength(x) <= INT_MAX);
 }
 
 }  // namespace

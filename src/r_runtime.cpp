@@ -39,7 +39,7 @@ SEXP cpp_sync(SEXP x) {
         on_device = true;
       }
     }
-    if (on_device) Runtime::get().wait();
+    if (on_device) pool().wait();
     return R_NilValue;
   });
 }
@@ -65,14 +65,13 @@ SEXP cpp_stats() {
     using Rcpp::Named;
     const Traffic traffic = Runtime::get().traffic();
     const PoolStats pool = Runtime::get().pool_stats();
-    return Rcpp::wrap(Rcpp::List::create(Named("bytes_uploaded") = traffic.bytes_uploaded,
-                                         Named("bytes_downloaded") = traffic.bytes_downloaded,
-                                         Named("bytes_in_use") = pool.in_use,
-                                         Named("bytes_peak") = pool.peak,
-                                         Named("bytes_limit") = pool.limit,
-                                         Named("minor_collections") = pool.minor_collections,
-                                         Named("full_collections") = pool.full_collections,
-                                         Named("seconds_collecting") = pool.seconds_collecting));
+    return Rcpp::wrap(Rcpp::List::create(
+        Named("bytes_uploaded") = traffic.bytes_uploaded,
+        Named("bytes_downloaded") = traffic.bytes_downloaded, Named("bytes_in_use") = pool.in_use,
+        Named("bytes_peak") = pool.peak, Named("bytes_limit") = pool.limit,
+        Named("minor_collections") = pool.minor_collections,
+        Named("full_collections") = pool.full_collections,
+        Named("seconds_collecting") = pool.seconds_collecting));
   });
 }
 

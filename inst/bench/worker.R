@@ -34,20 +34,20 @@ operation <- function(inputs, run, steps = 1L) {
 two <- c("general", "general")
 operations <- list(
   product = operation(two, function(a, b) a %*% b),
-  crossprod = operation("general", function(a) crossprod(a)),
+  crossprod = operation("general", function(a, b) crossprod(a)),
   solve = operation(c("general", "column"), function(a, b) solve(a, b)),
-  inverse = operation("general", function(a) solve(a)),
-  det = operation("general", function(a) determinant(a)),
-  chol = operation("definite", function(a) chol(a)),
-  chol2inv = operation("definite", function(r) chol2inv(r)),
+  inverse = operation("general", function(a, b) solve(a)),
+  det = operation("general", function(a, b) determinant(a)),
+  chol = operation("definite", function(a, b) chol(a)),
+  chol2inv = operation("definite", function(r, b) chol2inv(r)),
   backsolve = operation(
     c("definite", "general"), function(r, b) backsolve(r, b)
   ),
-  transpose = operation("general", function(a) t(a)),
+  transpose = operation("general", function(a, b) t(a)),
   add = operation(two, function(a, b) a + b),
   chain = operation(two, function(a, b) (a - b) * (a + b) / 2 + 1),
-  upload = operation("host", function(a) convert(a)),
-  download = operation("general", function(a) as.matrix(a)),
+  upload = operation("host", function(a, b) convert(a)),
+  download = operation("general", function(a, b) as.matrix(a)),
   product_loop = operation(c("general", "rotation"), function(x, y) {
     for (i in seq_len(loop_steps)) x <- x %*% y
     as.matrix(x)
@@ -58,7 +58,8 @@ operations <- list(
   }, loop_steps)
 )
 
-now <- function() unclass(Sys.time())
+# Sys.time() would add microseconds of its own, to set a class.
+now <- function() .Internal(Sys.time())
 
 # Every repetition gets inputs that nothing has seen, and ends when its result
 # is complete. The first ones warm up, unless they are slow.
@@ -69,10 +70,13 @@ median_seconds <- function(operation, n) {
   while (length(times) < 2L || (sum(times) < 0.5 && length(times) < 60L) ||
            (sum(times) < 3 && length(times) < 7L)) {
     scale <- 1 + 1e-6 * (length(times) + 1L)
-    fresh <- unname(finish(lapply(originals, `*`, scale)))
+    fresh <- finish(lapply(originals, `*`, scale))
+    a <- fresh[[1L]]
+    b <- fresh[[length(fresh)]]
     start <- now()
-    finish(do.call(run, fresh))
-    times <- c(times, now() - start)
+    finish(run(a, b))
+    seconds <- now() - start
+    times <- c(times, seconds)
   }
   median(times[-seq_len(min(2L, length(times) - 1L))]) / operation$steps
 }

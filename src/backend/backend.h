@@ -17,8 +17,9 @@ namespace gpumat {
 struct BackendTraits {
   const char* name;
   bool survives_fork;
-  bool keeps_freed_memory;  // until trim()
-  Index panel_width;        // columns that a blocked algorithm takes at a time
+  bool keeps_freed_memory;        // until trim()
+  std::size_t tolerated_garbage;  // bytes that cost less to map afresh than to collect
+  Index panel_width;              // columns that a blocked algorithm takes at a time
   Index max_lu_order;
 };
 
@@ -44,7 +45,7 @@ class Backend {
   // Uninitialised memory, or null when there is none.
   virtual void* allocate(std::size_t bytes) = 0;
   // Safe while queued work still uses the memory.
-  virtual void release(void* memory, std::size_t bytes) noexcept = 0;
+  virtual void release(void* memory) noexcept = 0;
   virtual void trim() = 0;
 
   virtual bool busy() = 0;
@@ -59,6 +60,8 @@ class Backend {
   virtual void transpose(const View& from, const View& to) = 0;
   // Overwrites what lies above the diagonal of a square matrix.
   virtual void fill_upper(const View& a, UpperFill fill) = 0;
+  // Sets two views to zero, each one row or one column. Two, because a launch is most of the cost.
+  virtual void clear(const View& a, const View& b) = 0;
   // The largest absolute column sum; not finite if any element is not.
   virtual double norm1(const View& a, Part part) = 0;
 

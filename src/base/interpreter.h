@@ -53,7 +53,7 @@ GPUMAT_SHARED void gather(const T* data, Index first, Index step, Index period, 
 // Returns where the elements are: `into`, unless they can be used where they lie.
 template <int N>
 GPUMAT_SHARED const double* load(const Input& input, const Target& target, const Lanes& lanes,
-                        double (&into)[N]) {
+                                 double (&into)[N]) {
   if (input.data == nullptr) {
     GPUMAT_EACH_LANE(k) into[k] = input.constant;
     return into;
@@ -94,7 +94,8 @@ GPUMAT_SHARED void combine(double (&accumulator)[N], const double* argument, boo
     }
   } else {
     GPUMAT_EACH_LANE(k) {
-      accumulator[k] = scalar::left_if_missing(accumulator[k], function(accumulator[k], argument[k]));
+      accumulator[k] =
+          scalar::left_if_missing(accumulator[k], function(accumulator[k], argument[k]));
     }
   }
 }
@@ -111,21 +112,23 @@ GPUMAT_SHARED bool check_integers(double (&accumulator)[N], int count) {
   return overflowed;
 }
 
-// Returns whether an integer overflowed.
-template <int N>
-GPUMAT_SHARED bool run_lanes(const Program& program, const Target& target, const Lanes& lanes) {
+// Lane k of temporary t is temporaries[(t * N + k) * Spacing]. Returns whether an integer
+// overflowed.
+template <int N, int Spacing>
+GPUMAT_SHARED bool run_lanes(const Program& program, const Target& target, const Lanes& lanes,
+                             double* temporaries) {
   double accumulator[N];
   double loaded[N];
-  double temporaries[Program::kMaxTemporaries][N];
   bool overflowed = false;
 
   for (int at = 0; at < program.length; ++at) {
     const Instruction instruction = program.code[at];
+    const Index slot = Index{instruction.index} * N;
     const double* argument = loaded;
     if (instruction.source == Source::Input) {
       argument = load(program.inputs[instruction.index], target, lanes, loaded);
     } else if (instruction.source == Source::Temporary) {
-      GPUMAT_EACH_LANE(k) loaded[k] = temporaries[instruction.index][k];
+      GPUMAT_EACH_LANE(k) loaded[k] = temporaries[(slot + k) * Spacing];
     }
     const bool reversed = instruction.reversed;
     switch (instruction.op) {
@@ -133,7 +136,7 @@ GPUMAT_SHARED bool run_lanes(const Program& program, const Target& target, const
         GPUMAT_EACH_LANE(k) accumulator[k] = argument[k];
         break;
       case Op::Save:
-        GPUMAT_EACH_LANE(k) temporaries[instruction.index][k] = accumulator[k];
+        GPUMAT_EACH_LANE(k) temporaries[(slot + k) * Spacing] = accumulator[k];
         break;
       case Op::Add:
         combine(accumulator, argument, reversed, [](double a, double b) { return a + b; });

@@ -49,6 +49,7 @@ struct Program {
   Instruction code[kMaxSteps + 2 * kMaxInputs];  // an input may add a Load and a Save
   int input_count = 0;
   int length = 0;
+  int temporaries = 0;
   bool checks_integers = false;
 };
 

@@ -29,8 +29,8 @@ GPUMAT_SHARED void assign(int& target, double x) {
   target = is_nan(x) ? kIntegerNa : static_cast<int>(x);
 }
 
-// R leaves it to the processor whether NA or NaN wins when they meet. x86 keeps the left operand, so
-// the GPU is made to as well; on a CPU the test would only stop the compiler from vectorising.
+// R leaves it to the processor whether NA or NaN wins when they meet. x86 keeps the left operand,
+// so the GPU is made to as well; on a CPU the test would only stop the compiler from vectorising.
 GPUMAT_SHARED double left_if_missing([[maybe_unused]] double left, double result) {
 #ifdef __CUDA_ARCH__
   if (is_nan(left)) return left;

@@ -1,5 +1,6 @@
 #include "core/fusion.h"
 
+#include <algorithm>
 #include <utility>
 
 namespace gpumat {
@@ -52,15 +53,15 @@ class Compiler {
     }
 
     Term second = term_for(*step.right, term.transposed);
-    const bool swapped =
-        !is_input(second) &&
-        (is_input(first) || second.value->cost().inputs > first.value->cost().inputs);
+    const bool swapped = !is_input(second) && (is_input(first) || second.value->cost().inputs >
+                                                                      first.value->cost().inputs);
     if (swapped) std::swap(first, second);
     emit(first, depth);
     if (is_input(second)) {
       append(step.op, Source::Input, add_input(second), swapped);
     } else {
       append(Op::Save, Source::None, depth);
+      program_.temporaries = std::max(program_.temporaries, depth + 1);
       emit(second, depth + 1);
       append(step.op, Source::Temporary, depth, !swapped);
     }

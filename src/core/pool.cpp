@@ -1,7 +1,6 @@
 #include "core/pool.h"
 
 #include <algorithm>
-#include <cstdlib>
 #include <thread>
 #include <utility>
 
@@ -12,21 +11,17 @@ namespace {
 
 using namespace std::chrono_literals;
 
-// Less garbage than this is not worth a collection.
-constexpr std::size_t kTolerated = 256 * kMiB;
-
-// Together well under 5%, to leave room for the collections that R starts itself.
-constexpr double kMinorShare = 0.02;
+// Together under 5%, to leave room for the collections that R starts itself.
+constexpr double kMinorShare = 0.025;
 constexpr double kFullShare = 0.01;
 
 }  // namespace
 
-Pool::Pool(Backend& backend, std::size_t cap, Collector collector,
-           std::function<bool()> may_touch_device)
+Pool::Pool(Backend& backend, std::size_t cap, Collector collector)
     : backend_(backend),
       cap_(cap),
       collector_(std::move(collector)),
-      may_touch_device_(std::move(may_touch_device)),
+      spares_(backend),
       minor_budget_(kMinorShare, 1ms),
       full_budget_(kFullShare, 100ms) {
   measure_limit();
@@ -58,19 +53,27 @@ void Pool::refuse(double bytes) const {
 Memory Pool::try_allocate(double bytes) {
   if (bytes + static_cast<double>(stats_.in_use) > static_cast<double>(stats_.limit)) return {};
   const std::size_t size = std::max<std::size_t>(static_cast<std::size_t>(bytes), 1);
-  void* memory = backend_.allocate(size);
+  void* memory = obtain(size);
   if (memory == nullptr) return {};
 
   stats_.in_use += size;
   stats_.peak = std::max(stats_.peak, stats_.in_use);
-  const bool grew = stats_.in_use > held_ && backend_.traits().keeps_freed_memory;
-  last_growth_ = grew ? size : 0;
-  if (grew) held_ = stats_.in_use;
+  if (backend_.traits().keeps_freed_memory) held_ = std::max(held_, stats_.in_use);
+  last_size_ = size;
   return {memory, [this, size](void* address) { release(address, size); }};
 }
 
+void* Pool::obtain(std::size_t bytes) {
+  if (void* memory = spares_.take(bytes)) return memory;
+  if (stats_.in_use + spares_.bytes() + bytes <= stats_.limit) {
+    if (void* memory = backend_.allocate(bytes)) return memory;
+  }
+  spares_.release_all();
+  return backend_.allocate(bytes);
+}
+
 void Pool::release(void* memory, std::size_t bytes) noexcept {
-  if (may_touch_device_()) backend_.release(memory, bytes);
+  if (!abandoned_) spares_.give(memory, bytes);
   stats_.in_use -= bytes;
   live_ = std::min(live_, stats_.in_use);
   live_after_full_ = std::min(live_after_full_, stats_.in_use);
@@ -78,17 +81,20 @@ void Pool::release(void* memory, std::size_t bytes) noexcept {
 
 // Collecting early keeps garbage from filling a card that others may share.
 void Pool::collect_if_worthwhile(double bytes) {
-  const std::size_t allowed = std::max(held_, live_ + live_ / 2 + kTolerated);
+  const std::size_t tolerated = backend_.traits().tolerated_garbage;
+  const std::size_t allowed = std::max(held_, live_ + live_ / 2 + tolerated);
   if (static_cast<double>(stats_.in_use) + bytes <= static_cast<double>(allowed)) return;
 
   // The host can queue work far faster than the device does it. Running further ahead would gain
   // nothing and take memory for every result in the queue.
-  while (!minor_budget_.allows_one() && backend_.busy()) std::this_thread::yield();
+  while (last_size_ > 0 && !minor_budget_.allows_one() && backend_.busy()) {
+    std::this_thread::yield();
+  }
   if (!minor_budget_.allows_one()) return;
   collect(Collection::Minor);
 
   // What was live at a minor collection is promoted, and later ones pass over it.
-  if (live_ > 2 * live_after_full_ + kTolerated && full_budget_.allows_one()) {
+  if (live_ > 2 * live_after_full_ + tolerated && full_budget_.allows_one()) {
     collect(Collection::Full);
   }
 }
@@ -110,12 +116,14 @@ void Pool::collect(Collection kind) {
   }
 }
 
-void Pool::measure_limit() { stats_.limit = std::min(cap_, backend_.capacity(stats_.in_use)); }
+void Pool::measure_limit() {
+  stats_.limit = std::min(cap_, backend_.capacity(stats_.in_use + spares_.bytes()));
+}
 
 void Pool::trim() {
+  spares_.release_all();
   backend_.trim();
   held_ = 0;
-  last_growth_ = 0;
   measure_limit();
 }
 
@@ -124,12 +132,15 @@ void Pool::shrink() {
   trim();
 }
 
-// Mapping new memory takes about 1.3 us a MiB, which is a fifth of a 1000 x 1000 product's time.
-void Pool::grow_ahead() {
-  const std::size_t bytes = std::exchange(last_growth_, 0);
-  if (std::getenv("K_NOAHEAD")) return;
-  if (bytes < kMiB || bytes > room() / 64 || stats_.in_use + bytes > stats_.limit) return;
-  if (void* spare = backend_.allocate(bytes)) backend_.release(spare, bytes);
+// Mapping new memory takes about 1.3 us a MiB, a fifth of the time of a 1000 x 1000 product. While
+// the device is working, that time is free.
+void Pool::wait() {
+  const std::size_t bytes = std::exchange(last_size_, 0);
+  if (bytes > 0 && bytes <= room() / 64 && backend_.traits().keeps_freed_memory &&
+      stats_.in_use + bytes <= stats_.limit) {
+    if (void* memory = obtain(bytes)) spares_.give(memory, bytes);
+  }
+  backend_.wait();
 }
 
 }  // namespace gpumat

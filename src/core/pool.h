@@ -8,6 +8,7 @@
 
 #include "backend/backend.h"
 #include "core/collection_budget.h"
+#include "core/spare_blocks.h"
 
 namespace gpumat {
 
@@ -28,9 +29,7 @@ struct PoolStats {
 
 class Pool {
  public:
-  // `may_touch_device` says whether this process can still hand memory back.
-  Pool(Backend& backend, std::size_t cap, Collector collector,
-       std::function<bool()> may_touch_device);
+  Pool(Backend& backend, std::size_t cap, Collector collector);
 
   // May run the collector, and with it any finalizer. Throws OutOfMemory. The size is a double so
   // that an absurd one is refused, not wrapped.
@@ -41,16 +40,21 @@ class Pool {
   // Throws OutOfMemory if no amount of collecting could make room.
   void refuse_if_too_large(double bytes);
 
+  // From now on, freed memory is not handed back to the back end.
+  void abandon_device() { abandoned_ = true; }
+  bool abandoned() const { return abandoned_; }
+
   // Collects all garbage and gives the freed memory back to the system.
   void shrink();
-  // Uses time that would be spent waiting for the device to map memory for the next result.
-  void grow_ahead();
+  // Waits for the device, first setting aside memory for a result like the last one.
+  void wait();
 
   // What is left once garbage is gone, as far as the last collection showed.
   std::size_t room() const { return stats_.limit > live_ ? stats_.limit - live_ : 0; }
   const PoolStats& stats() const { return stats_; }
 
  private:
+  void* obtain(std::size_t bytes);
   void release(void* memory, std::size_t bytes) noexcept;
   void collect(Collection kind);
   void collect_if_worthwhile(double bytes);
@@ -61,12 +65,13 @@ class Pool {
   Backend& backend_;
   std::size_t cap_;
   Collector collector_;
-  std::function<bool()> may_touch_device_;
+  SpareBlocks spares_;
   PoolStats stats_;
   std::size_t live_ = 0;             // in use after the last collection
   std::size_t live_after_full_ = 0;  // and after the last full one
   std::size_t held_ = 0;             // the most that the back end has kept since its last trim
-  std::size_t last_growth_ = 0;      // the size of the latest request, if it raised held_
+  std::size_t last_size_ = 0;  // of the latest allocation; zero if there was none since wait()
+  bool abandoned_ = false;
   CollectionBudget minor_budget_;
   CollectionBudget full_budget_;
 };

@@ -1,6 +1,6 @@
 #include "core/runtime.h"
 
-#include <unistd.h>
+#include <pthread.h>
 
 #include <cstdlib>
 #include <utility>
@@ -27,9 +27,9 @@ std::size_t memory_cap() {
   char* end = nullptr;
   const double bytes = std::strtod(text.c_str(), &end);
   if (*end != '\0' || !(bytes >= 1)) {
-    throw Error(ErrorKind::Argument,
-                "GPUMAT_MEMORY_LIMIT must be a positive number of bytes, such as 8e9, not '" +
-                    text + "'");
+    throw Error(
+        ErrorKind::Argument,
+        "GPUMAT_MEMORY_LIMIT must be a positive number of bytes, such as 8e9, not '" + text + "'");
   }
   return bytes < static_cast<double>(SIZE_MAX) ? static_cast<std::size_t>(bytes) : SIZE_MAX;
 }
@@ -73,14 +73,12 @@ Runtime::Runtime(std::unique_ptr<Backend> backend, std::string reason, std::size
                  const Collector& collect)
     : backend_(std::move(backend)),
       reason_(std::move(reason)),
-      process_(getpid()),
       reserve_(backend_->allocate(kReserveBytes)),
-      pool_(*backend_, cap, collect, [this] { return may_touch_device(); }) {
+      pool_(*backend_, cap, collect) {
   if (reserve_ == nullptr) throw OutOfMemory({kReserveBytes, 0, 0});
-}
-
-bool Runtime::may_touch_device() const {
-  return backend_->traits().survives_fork || getpid() == process_;
+  if (!backend_->traits().survives_fork) {
+    pthread_atfork(nullptr, nullptr, [] { instance->pool_.abandon_device(); });
+  }
 }
 
 void Runtime::require_device() const {
@@ -98,11 +96,6 @@ Backend& Runtime::backend() {
 Pool& Runtime::pool() {
   require_device();
   return pool_;
-}
-
-void Runtime::wait() {
-  pool().grow_ahead();
-  backend_->wait();
 }
 
 View Runtime::reserve(Type type) const {

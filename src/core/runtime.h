@@ -28,11 +28,10 @@ class Runtime {
   static void configure(HostServices services);
   static Runtime& get();
 
-  // False in a forked child that cannot use its parent's device. The next three then throw.
-  bool may_touch_device() const;
+  // False in a forked child that cannot use its parent's device. The next two then throw.
+  bool may_touch_device() const { return !pool_.abandoned(); }
   Backend& backend();
   Pool& pool();
-  void wait();
 
   // Memory outside the pool, so that a pending result can be read when the pool is full.
   View reserve(Type type) const;
@@ -51,7 +50,6 @@ class Runtime {
 
   std::unique_ptr<Backend> backend_;
   std::string reason_;
-  int process_;
   void* reserve_;
   Pool pool_;
   Traffic traffic_;

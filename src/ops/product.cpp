@@ -15,10 +15,10 @@ struct Factors {
   View c;
 };
 
-void clear_last_column(const Oriented& x) {
+View last_column(const Oriented& x) {
   const auto [rows, cols] = x.view.shape;
-  fill(x.view.block(x.transposed ? Window{rows - 1, 0, {1, cols}} : Window{0, cols - 1, {rows, 1}}),
-       0);
+  return x.view.block(x.transposed ? Window{rows - 1, 0, {1, cols}}
+                                   : Window{0, cols - 1, {rows, 1}});
 }
 
 // cuBLAS's fastest double kernels need all three dimensions even, and odd ones lose up to a third.
@@ -33,10 +33,7 @@ Factors evened(const BlasOperand& a, const BlasOperand& b, const Matrix& c) {
     return {a.oriented(), b.oriented(), c.view()};
   }
   const Factors even{{*even_a, a.transposed}, {*even_b, b.transposed}, *even_c};
-  if (inner % 2 == 1) {
-    clear_last_column(even.a);
-    clear_last_column(even.b.flipped());
-  }
+  if (inner % 2 == 1) backend().clear(last_column(even.a), last_column(even.b.flipped()));
   return even;
 }
 

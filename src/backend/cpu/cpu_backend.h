@@ -1,7 +1,5 @@
 #pragma once
 
-#include <deque>
-
 #include "backend/backend.h"
 
 namespace gpumat {
@@ -14,8 +12,8 @@ class CpuBackend final : public Backend {
 
   std::size_t capacity(std::size_t in_use) override;
   void* allocate(std::size_t bytes) override;
-  void release(void* memory, std::size_t bytes) noexcept override;
-  void trim() override;
+  void release(void* memory) noexcept override;
+  void trim() override {}
 
   bool busy() override { return false; }
   void wait() override {}
@@ -26,6 +24,7 @@ class CpuBackend final : public Backend {
   bool evaluate(const Program& program, const Target& target) override;
   void transpose(const View& from, const View& to) override;
   void fill_upper(const View& a, UpperFill fill) override;
+  void clear(const View& a, const View& b) override;
   double norm1(const View& a, Part part) override;
 
   void gemm(const Oriented& a, const Oriented& b, const View& c) override;
@@ -37,17 +36,6 @@ class CpuBackend final : public Backend {
   void getrs(const View& lu, const View& pivots, const View& b) override;
   std::size_t potrf_workspace(const View& /*a*/) override { return 0; }
   Index potrf(const View& a, void* workspace) override;
-
- private:
-  struct Block {
-    void* memory;
-    std::size_t bytes;
-  };
-
-  void free_oldest_spare();
-
-  std::deque<Block> spares_;  // freed, but kept mapped; the latest is at the front
-  std::size_t spare_bytes_ = 0;
 };
 
 }  // namespace gpumat

@@ -21,9 +21,10 @@ int lanes_left(Index remaining) { return static_cast<int>(std::min<Index>(kLanes
 
 bool CpuBackend::evaluate(const Program& program, const Target& target) {
   const auto [rows, cols] = target.out.shape;
+  double temporaries[Program::kMaxTemporaries * kLanes];
   bool overflowed = false;
   const auto run = [&](const Lanes& lanes) {
-    overflowed |= run_lanes<kLanes>(program, target, lanes);
+    overflowed |= run_lanes<kLanes, 1>(program, target, lanes, temporaries);
   };
 
   if (rows < kLanes && cols > rows) {  // short columns would leave most lanes idle

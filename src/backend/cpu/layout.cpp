@@ -41,4 +41,12 @@ void CpuBackend::fill_upper(const View& a, UpperFill fill) {
   for (Index col = 1; col < a.shape.cols; ++col) std::fill_n(a.doubles() + col * a.ld, col, 0.0);
 }
 
+void CpuBackend::clear(const View& a, const View& b) {
+  for (const View& line : {a, b}) {
+    for (Index col = 0; col < line.shape.cols; ++col) {
+      std::fill_n(line.doubles() + col * line.ld, line.shape.rows, 0.0);
+    }
+  }
+}
+
 }  // namespace gpumat

@@ -1,5 +1,4 @@
 #include <algorithm>
-#include <cstdlib>
 
 #include "backend/cuda/cuda_backend.h"
 #include "backend/cuda/kernels.h"
@@ -9,8 +8,8 @@ namespace {
 
 constexpr double kOne = 1;
 
-// Up to this size in every dimension, our kernel is done before cuBLAS has chosen one.
-const Index kSmallProduct = std::getenv("K_SMALL") ? std::atol(std::getenv("K_SMALL")) : 192;
+// Up to this size in every dimension, our kernel is done about when cuBLAS has launched one.
+constexpr Index kSmallProduct = 128;
 
 // cuBLAS's syrk never splits the inner dimension, so below this order it leaves most of the card
 // idle: on 1e6 x 100 it takes ten times as long as gemm.
@@ -25,12 +24,9 @@ void CudaBackend::general_product(const Oriented& a, const Oriented& b, double b
   const Index inner = a.shape().cols;
   if (beta == 0 && std::max({c.shape.rows, c.shape.cols, inner}) <= kSmallProduct) {
     check(launch_small_gemm(a, b, c, stream_.get()), "multiply");
-    return;
+  } else {
+    gemm_plans_.multiply(a, b, beta, c);
   }
-  check(cublasDgemm_64(blas_.get(), operation(a), operation(b), c.shape.rows, c.shape.cols, inner,
-                       &kOne, a.view.doubles(), a.view.ld, b.view.doubles(), b.view.ld, &beta,
-                       c.doubles(), c.ld),
-        "multiply");
 }
 
 void CudaBackend::gemm(const Oriented& a, const Oriented& b, const View& c) {
@@ -42,19 +38,20 @@ void CudaBackend::syrk(const Oriented& a, double beta, const View& c) {
     general_product(a, a.flipped(), beta, c);
     return;
   }
-  check(cublasDsyrk_64(blas_.get(), CUBLAS_FILL_MODE_LOWER, operation(a), c.shape.rows,
-                       a.shape().cols, &kOne, a.view.doubles(), a.view.ld, &beta, c.doubles(),
-                       c.ld),
-        "form a cross-product");
+  check(
+      cublasDsyrk_64(blas_.get(), CUBLAS_FILL_MODE_LOWER, operation(a), c.shape.rows,
+                     a.shape().cols, &kOne, a.view.doubles(), a.view.ld, &beta, c.doubles(), c.ld),
+      "form a cross-product");
 }
 
 void CudaBackend::trsm(const Triangle& a, const View& b) {
-  check(cublasDtrsm_64(blas_.get(), CUBLAS_SIDE_LEFT,
-                       a.part == Part::Lower ? CUBLAS_FILL_MODE_LOWER : CUBLAS_FILL_MODE_UPPER,
-                       operation(a.matrix), a.unit_diagonal ? CUBLAS_DIAG_UNIT : CUBLAS_DIAG_NON_UNIT,
-                       b.shape.rows, b.shape.cols, &kOne, a.matrix.view.doubles(), a.matrix.view.ld,
-                       b.doubles(), b.ld),
-        "solve a triangular system");
+  check(
+      cublasDtrsm_64(blas_.get(), CUBLAS_SIDE_LEFT,
+                     a.part == Part::Lower ? CUBLAS_FILL_MODE_LOWER : CUBLAS_FILL_MODE_UPPER,
+                     operation(a.matrix), a.unit_diagonal ? CUBLAS_DIAG_UNIT : CUBLAS_DIAG_NON_UNIT,
+                     b.shape.rows, b.shape.cols, &kOne, a.matrix.view.doubles(), a.matrix.view.ld,
+                     b.doubles(), b.ld),
+      "solve a triangular system");
 }
 
 }  // namespace gpumat::cuda

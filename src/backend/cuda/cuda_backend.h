@@ -1,8 +1,7 @@
 #pragma once
 
-#include <vector>
-
 #include "backend/backend.h"
+#include "backend/cuda/gemm_plans.h"
 #include "backend/cuda/owned.h"
 #include "backend/cuda/status.h"
 #include "backend/cuda/transfer.h"
@@ -19,7 +18,7 @@ class CudaBackend final : public Backend {
 
   std::size_t capacity(std::size_t in_use) override;
   void* allocate(std::size_t bytes) override;
-  void release(void* memory, std::size_t bytes) noexcept override;
+  void release(void* memory) noexcept override;
   void trim() override;
 
   bool busy() override;
@@ -31,6 +30,7 @@ class CudaBackend final : public Backend {
   bool evaluate(const Program& program, const Target& target) override;
   void transpose(const View& from, const View& to) override;
   void fill_upper(const View& a, UpperFill fill) override;
+  void clear(const View& a, const View& b) override;
   double norm1(const View& a, Part part) override;
 
   void gemm(const Oriented& a, const Oriented& b, const View& c) override;
@@ -80,6 +80,7 @@ class CudaBackend final : public Backend {
   Owned<cublasHandle_t, cublasDestroy> blas_;
   Owned<cusolverDnHandle_t, cusolverDnDestroy> solver_;
   Owned<cusolverDnParams_t, cusolverDnDestroyParams> solver_options_;
+  GemmPlans gemm_plans_;
   Transfers transfers_;
 };
 

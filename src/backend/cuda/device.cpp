@@ -48,10 +48,9 @@ cudaDeviceProp open_card() {
     case cudaSuccess:
       return card;
     case cudaErrorInsufficientDriver:
-      throw Error(ErrorKind::Backend, "the NVIDIA driver supports CUDA " +
-                                          cuda_version(driver_version()) +
-                                          ", but gpumat was built with " +
-                                          cuda_version(CUDART_VERSION));
+      throw Error(ErrorKind::Backend,
+                  "the NVIDIA driver supports CUDA " + cuda_version(driver_version()) +
+                      ", but gpumat was built with " + cuda_version(CUDART_VERSION));
     case cudaErrorNoKernelImageForDevice:
     case cudaErrorInvalidDeviceFunction:
     case cudaErrorUnsupportedPtxVersion:
@@ -108,6 +107,7 @@ CudaBackend::CudaBackend()
   const std::size_t workspace_bytes = (card_.major >= 9 ? 32 : 4) * kMiB;
   blas_workspace_.reset(new_memory(workspace_bytes));
   check(cublasSetWorkspace(blas, blas_workspace_.get(), workspace_bytes), "start cuBLAS");
+  gemm_plans_ = {stream_.get(), blas_workspace_.get(), workspace_bytes};
 
   cusolverDnHandle_t solver = nullptr;
   check(cusolverDnCreate(&solver), "start cuSOLVER");
@@ -122,7 +122,11 @@ BackendTraits CudaBackend::traits() const {
   // Before CUDA 13.4 update 1, getrf's pivoting overflows once column * ld passes 2^31 - 1.
   constexpr Index kMaxLuOrder = 46336;
   static_assert(kMaxLuOrder * kMaxLuOrder <= INT_MAX);
-  return {"cuda", /*survives_fork=*/false, /*keeps_freed_memory=*/true, /*panel_width=*/2048,
+  return {"cuda",
+          /*survives_fork=*/false,
+          /*keeps_freed_memory=*/true,
+          /*tolerated_garbage=*/256 * kMiB,
+          /*panel_width=*/2048,
           kMaxLuOrder};
 }
 

@@ -4,14 +4,14 @@
 namespace gpumat::cuda {
 namespace {
 
-constexpr int kThreads = 256;
+constexpr int kThreads = 128;
 constexpr int kLanes = 8;
 
 // Threads always lie along a column, so that dense access coalesces. A thread's lanes lie along a
 // row where the matrix is wide enough: of a transposed input it then reads whole sectors.
 __global__ void __launch_bounds__(kThreads)
-    interpret(const Program program, const Target target, bool lanes_along_row,
-              unsigned row_blocks, int* overflowed) {
+    interpret(const Program program, const Target target, bool lanes_along_row, unsigned row_blocks,
+              int* overflowed) {
   const Index block_row = blockIdx.x % row_blocks;
   const Index block_col = blockIdx.x / row_blocks;
   const Shape shape = target.out.shape;
@@ -30,7 +30,9 @@ __global__ void __launch_bounds__(kThreads)
   }
   if (lanes.row >= shape.rows || lanes.col >= shape.cols) return;
   lanes.count = remaining < kLanes ? static_cast<int>(remaining) : kLanes;
-  if (run_lanes<kLanes>(program, target, lanes)) *overflowed = 1;
+  extern __shared__ double temporaries[];
+  double* own = temporaries + threadIdx.y * blockDim.x + threadIdx.x;
+  if (run_lanes<kLanes, kThreads>(program, target, lanes, own)) *overflowed = 1;
 }
 
 }  // namespace
@@ -53,7 +55,9 @@ cudaError_t launch_program(const Program& program, const Target& target, int* ov
   }
   const auto row_blocks = static_cast<unsigned>(ceil_div(rows, covered.rows));
   const auto blocks = static_cast<unsigned>(row_blocks * ceil_div(cols, covered.cols));
-  interpret<<<blocks, block, 0, stream>>>(program, target, lanes_along_row, row_blocks, overflowed);
+  const std::size_t shared = sizeof(double) * program.temporaries * kLanes * kThreads;
+  interpret<<<blocks, block, shared, stream>>>(program, target, lanes_along_row, row_blocks,
+                                               overflowed);
   return cudaGetLastError();
 }
 

@@ -17,6 +17,7 @@ cudaError_t launch_program(const Program& program, const Target& target, int* ov
 
 cudaError_t launch_transpose(const View& from, const View& to, cudaStream_t stream);
 cudaError_t launch_fill_upper(const View& a, UpperFill fill, cudaStream_t stream);
+cudaError_t launch_clear(const View& a, const View& b, cudaStream_t stream);
 
 // Raises *largest, in device memory, to the norm.
 cudaError_t launch_norm1(const View& a, Part part, double* largest, cudaStream_t stream);

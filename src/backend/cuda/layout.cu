@@ -1,3 +1,5 @@
+#include <algorithm>
+
 #include "backend/cuda/kernels.h"
 
 namespace gpumat::cuda {
@@ -50,7 +52,31 @@ cudaError_t launch(const View& from, const View& to, cudaStream_t stream) {
   return cudaGetLastError();
 }
 
+// One row or one column.
+struct Line {
+  double* data;
+  Index stride;
+  Index length;
+};
+
+Line line_of(const View& view) {
+  return {view.doubles(), view.shape.rows == 1 ? view.ld : 1, view.shape.size()};
+}
+
+__global__ void clear_lines(Line a, Line b) {
+  const Index at = Index{blockIdx.x} * blockDim.x + threadIdx.x;
+  if (at < a.length) a.data[at * a.stride] = 0;
+  if (at < b.length) b.data[at * b.stride] = 0;
+}
+
 }  // namespace
+
+cudaError_t launch_clear(const View& a, const View& b, cudaStream_t stream) {
+  constexpr int kThreads = 256;
+  const Index blocks = ceil_div(std::max(a.shape.size(), b.shape.size()), kThreads);
+  clear_lines<<<static_cast<unsigned>(blocks), kThreads, 0, stream>>>(line_of(a), line_of(b));
+  return cudaGetLastError();
+}
 
 cudaError_t launch_transpose(const View& from, const View& to, cudaStream_t stream) {
   return from.type == Type::Double ? launch<double, Write::All>(from, to, stream)

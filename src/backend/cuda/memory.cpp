@@ -32,7 +32,7 @@ void* CudaBackend::allocate(std::size_t bytes) {
 }
 
 // This runs in finalizers, which cannot report an error. A lasting one shows at the next call.
-void CudaBackend::release(void* memory, std::size_t /*bytes*/) noexcept {
+void CudaBackend::release(void* memory) noexcept {
   const cudaError_t status = pool_ ? cudaFreeAsync(memory, stream_.get()) : cudaFree(memory);
   if (status != cudaSuccess) cudaGetLastError();
 }

@@ -19,6 +19,10 @@ void CudaBackend::fill_upper(const View& a, UpperFill fill) {
   check(launch_fill_upper(a, fill, stream_.get()), "fill a triangle");
 }
 
+void CudaBackend::clear(const View& a, const View& b) {
+  check(launch_clear(a, b, stream_.get()), "clear padding");
+}
+
 double CudaBackend::norm1(const View& a, Part part) {
   check(launch_norm1(a, part, cleared_report<double>(), stream_.get()), "compute a norm");
   return read_report<double>();

@@ -1,4 +1,4 @@
-// For products so small that cuBLAS spends longer choosing a kernel than the card does running it.
+// For products so small that cuBLAS spends longer launching a kernel than the card does running it.
 
 #include "backend/cuda/kernels.h"
 
@@ -52,8 +52,7 @@ __global__ void multiply(Factor a, Factor b, int inner, double* c, Index ld) {
 }
 
 Factor factor_of(const Oriented& x) {
-  return {x.view.doubles(), x.row_stride(), x.col_stride(),
-          static_cast<int>(x.shape().rows)};
+  return {x.view.doubles(), x.row_stride(), x.col_stride(), static_cast<int>(x.shape().rows)};
 }
 
 }  // namespace
@@ -61,9 +60,8 @@ Factor factor_of(const Oriented& x) {
 cudaError_t launch_small_gemm(const Oriented& a, const Oriented& b, const View& c,
                               cudaStream_t stream) {
   const dim3 blocks(ceil_div(c.shape.rows, kTile), ceil_div(c.shape.cols, kTile));
-  multiply<<<blocks, dim3(kTile, kTile), 0, stream>>>(factor_of(a), factor_of(b.flipped()),
-                                                      static_cast<int>(a.shape().cols), c.doubles(),
-                                                      c.ld);
+  multiply<<<blocks, dim3(kTile, kTile), 0, stream>>>(
+      factor_of(a), factor_of(b.flipped()), static_cast<int>(a.shape().cols), c.doubles(), c.ld);
   return cudaGetLastError();
 }
 

@@ -6,10 +6,10 @@ namespace gpumat::cuda {
 
 CudaBackend::WorkspaceSizes CudaBackend::getrf_sizes(const View& a) {
   WorkspaceSizes sizes;
-  check(cusolverDnXgetrf_bufferSize(solver_.get(), solver_options_.get(), a.shape.rows,
-                                    a.shape.cols, CUDA_R_64F, a.data, a.ld, CUDA_R_64F,
-                                    &sizes.device, &sizes.host),
-        "plan an LU factorisation");
+  check(
+      cusolverDnXgetrf_bufferSize(solver_.get(), solver_options_.get(), a.shape.rows, a.shape.cols,
+                                  CUDA_R_64F, a.data, a.ld, CUDA_R_64F, &sizes.device, &sizes.host),
+      "plan an LU factorisation");
   return sizes;
 }
 

@@ -2,10 +2,10 @@
 
 #include <algorithm>
 #include <atomic>
-#include <cstdlib>
 #include <cstring>
 #include <future>
 #include <thread>
+#include <utility>
 
 #include "backend/cuda/status.h"
 #include "base/tiles.h"
@@ -13,13 +13,8 @@
 namespace gpumat::cuda {
 namespace {
 
-std::size_t knob(const char* name, std::size_t value) {
-  const char* text = std::getenv(name);
-  return text ? std::atol(text) : value;
-}
-const std::size_t kStageBytes = knob("K_STAGE", 2048) * kKiB;
-const std::size_t kBytesPerThread = knob("K_PER", 2048) * kKiB;
-const unsigned kMaxThreads = knob("K_THREADS", 12);
+constexpr std::size_t kStageBytes = kMiB;
+constexpr unsigned kMaxThreads = 16;
 
 void queue_copy(const View& from, const View& to, cudaMemcpyKind kind, cudaStream_t stream) {
   const std::size_t size = element_bytes(from.type);
@@ -34,8 +29,8 @@ void queue_copy(const View& from, const View& to, cudaMemcpyKind kind, cudaStrea
 class TileQueue {
  public:
   explicit TileQueue(const View& matrix)
-      : tiles_(tiles_of(matrix.shape,
-                        static_cast<Index>(kStageBytes / element_bytes(matrix.type)))) {}
+      : tiles_(
+            tiles_of(matrix.shape, static_cast<Index>(kStageBytes / element_bytes(matrix.type)))) {}
 
   const Window* next() {
     const std::size_t at = taken_++;
@@ -61,7 +56,8 @@ void in_parallel(int threads, Work work) {
 }  // namespace
 
 void Transfers::create_stages() {
-  const std::size_t count = std::size_t{2} * std::clamp(std::thread::hardware_concurrency(), 1U, kMaxThreads);
+  const std::size_t count =
+      std::size_t{2} * std::clamp(std::thread::hardware_concurrency(), 1U, kMaxThreads);
   void* memory = nullptr;
   if (cudaMallocHost(&memory, count * kStageBytes) != cudaSuccess) {
     cudaGetLastError();  // WSL2 rations pinned memory; pageable copies still work
@@ -76,7 +72,7 @@ void Transfers::create_stages() {
 }
 
 int Transfers::threads_for(std::size_t bytes) {
-  const std::size_t wanted = bytes / kBytesPerThread;
+  const std::size_t wanted = bytes / kStageBytes / 2;  // so that each has a tile for both stages
   if (wanted < 2) return 0;
   if (!std::exchange(tried_pinning_, true)) create_stages();
   return static_cast<int>(std::min(wanted, stages_.size() / 2));

@@ -1,0 +1,43 @@
+#pragma once
+
+#include <cublasLt.h>
+
+#include <array>
+#include <map>
+
+#include "backend/cuda/owned.h"
+#include "base/types.h"
+
+namespace gpumat::cuda {
+
+// General products through cuBLASLt, which lets its choice of kernel be kept for the next product
+// of the same form. cublasDgemm chooses each time, which adds 2% at n = 1000.
+class GemmPlans {
+ public:
+  GemmPlans() = default;
+  GemmPlans(cudaStream_t stream, void* workspace, std::size_t workspace_bytes);
+
+  // c = a b + beta c
+  void multiply(const Oriented& a, const Oriented& b, double beta, const View& c);
+
+ private:
+  using Form = std::array<Index, 9>;  // everything that the choice depends on
+
+  struct Plan {
+    cublasLtMatmulDescOpaque_t operation;
+    cublasLtMatrixLayoutOpaque_t a;
+    cublasLtMatrixLayoutOpaque_t b;
+    cublasLtMatrixLayoutOpaque_t c;
+    cublasLtMatmulAlgo_t algorithm;
+  };
+
+  Plan make_plan(const Oriented& a, const Oriented& b, const View& c, std::uint32_t alignment);
+
+  Owned<cublasLtHandle_t, cublasLtDestroy> handle_;
+  cudaStream_t stream_ = nullptr;
+  void* workspace_ = nullptr;
+  std::size_t workspace_bytes_ = 0;
+  std::map<Form, Plan> plans_;
+};
+
+}  // namespace gpumat::cuda

@@ -37,6 +37,10 @@ cpp_backsolve <- function(r, x, k, upper, transpose) {
     .Call(`_gpumat_cpp_backsolve`, r, x, k, upper, transpose)
 }
 
+cpp_is_storable <- function(x) {
+    .Call(`_gpumat_cpp_is_storable`, x)
+}
+
 cpp_is_operand <- function(x) {
     .Call(`_gpumat_cpp_is_operand`, x)
 }

@@ -53,9 +53,9 @@ setMethod("chol2inv", "gpuMatrix", function(x, size = NCOL(x), ...) {
   inverse %||% on_host(base::chol2inv, x, size, ...)
 })
 
-triangular_solve <- function(r, x, k, upper, transpose) {
+triangular_solve <- function(r, x, k, upper, transpose, ...) {
   usual <- is_device_matrix(r) && cpp_is_operand(x) && is_number(k) &&
-    is_flag(upper) && is_flag(transpose)
+    is_flag(upper) && is_flag(transpose) && ...length() == 0L
   solution <- if (usual) {
     k <- trunc(k)
     rows <- if (is.matrix(x)) nrow(x) else length(x)
@@ -63,7 +63,7 @@ triangular_solve <- function(r, x, k, upper, transpose) {
     cpp_backsolve(r, x, k, upper, transpose)
   }
   if (is.null(solution)) {
-    return(on_host(base::backsolve, r, x, k, upper, transpose))
+    return(on_host(base::backsolve, r, x, k, upper, transpose, ...))
   }
   if (is.matrix(x)) solution else cpp_to_vector(solution, NULL)
 }
@@ -71,7 +71,7 @@ triangular_solve <- function(r, x, k, upper, transpose) {
 # Base R takes the default of `k` after it has made the triangle a matrix.
 set_binary_methods("backsolve", function(r, x, k = NCOL(r), upper.tri = TRUE,
                                          transpose = FALSE, ...) {
-  triangular_solve(r, x, k, upper.tri, transpose)
+  triangular_solve(r, x, k, upper.tri, transpose, ...)
 })
 
 # The default that the methods package supplies takes `k` too early.

@@ -42,15 +42,21 @@ gpuMatrix <- function(data = NA, nrow = 1, ncol = 1, byrow = FALSE,
                       dimnames = NULL) {
   if (!cpp_is_operand(data)) data <- as_plain_matrix(data)
   # matrix() works out the dimensions that it is not given.
-  extents <- list(nrow = nrow, ncol = ncol)[!c(missing(nrow), missing(ncol))]
+  extents <- c(
+    if (!missing(nrow)) list(nrow = nrow),
+    if (!missing(ncol)) list(ncol = ncol)
+  )
+  if (length(extents) == 2L && is_extent(nrow) && is_extent(ncol)) {
+    cpp_check_fits(nrow, ncol, is.double(data))
+  }
   build <- function(...) matrix(data, ..., byrow = byrow, dimnames = dimnames)
-  cpp_to_device(do.call(build, extents))
+  cpp_to_device(do.call(build, as.list(extents)))
 }
 
 #' @rdname gpuMatrix
 #' @export
 is.gpuMatrix <- function(x) {
-  inherits(x, "gpuMatrix") && is.matrix(x) && is_storable(x)
+  inherits(x, "gpuMatrix") && is.matrix(x) && cpp_is_storable(x)
 }
 
 #' @rdname gpuMatrix
@@ -61,6 +67,8 @@ for (source in c("ANY", "vector", "array", "matrix")) {
   setAs(source, "gpuMatrix", function(from) as.gpuMatrix(from))
 }
 rm(source)
+
+is_extent <- function(x) is_number(x) && x >= 0 && x <= .Machine$integer.max
 
 # Factors, dates and the like are stored as numbers, but are not numbers.
 holds_numbers <- function(x) is.numeric(x) || is.logical(x)
@@ -101,6 +109,13 @@ as_plain_numbers <- function(x) {
   structure(numbers, dim = dim(x), dimnames = dimnames(x), names = names(x))
 }
 
+# A "dist", for one, stores only a triangle.
+has_own_conversion <- function(x) {
+  any(vapply(oldClass(x), function(class) {
+    !is.null(utils::getS3method("as.matrix", class, optional = TRUE))
+  }, NA))
+}
+
 as_plain_matrix <- function(x) {
   if (isS4(x) && is(x, "Matrix")) {
     # Making a sparse matrix dense could exhaust the host before the upload.
@@ -110,8 +125,8 @@ as_plain_matrix <- function(x) {
   check_convertible(x)
   if (is.data.frame(x)) {
     x[] <- lapply(x, as_plain_numbers)
-  } else {
-    x <- as_plain_numbers(to_host(x))
+  } else if (has_own_conversion(x)) {
+    x <- as.matrix(x)
   }
-  as.matrix(x)
+  as.matrix(if (is.data.frame(x)) x else as_plain_numbers(to_host(x)))
 }

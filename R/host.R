@@ -2,10 +2,6 @@
 
 `%||%` <- function(x, y) if (is.null(x)) y else x
 
-is_storable <- function(x) {
-  typeof(x) %in% c("double", "integer", "logical")
-}
-
 # Base functions such as rep() and fft() leave the class on objects that are no
 # longer numeric matrices, so a method cannot take that for granted.
 is_device_matrix <- function(x) cpp_is_operand(x) && is.matrix(x)
@@ -17,7 +13,7 @@ is_number <- function(x) is.numeric(x) && length(x) == 1L && is.finite(x)
 to_host <- function(x) {
   if (!inherits(x, "gpuMatrix")) {
     x
-  } else if (is_storable(x)) {
+  } else if (cpp_is_storable(x)) {
     cpp_to_host(x)
   } else {
     asS4(unclass(x), FALSE, FALSE)
@@ -25,7 +21,8 @@ to_host <- function(x) {
 }
 
 # Calls `f` on ordinary copies of the arguments. Its conditions name the user's
-# call, and a numeric matrix goes back to the device for the next operation.
+# call, and a numeric matrix goes back to the device for the next operation,
+# if there is room.
 on_host <- function(f, ...) {
   call <- user_call(sys.nframe())
   arguments <- lapply(list(...), to_host)
@@ -41,5 +38,8 @@ on_host <- function(f, ...) {
       tryInvokeRestart("muffleWarning")
     }
   )
-  if (is_device_matrix(result)) cpp_to_device(result) else result
+  if (!is_device_matrix(result)) {
+    return(result)
+  }
+  tryCatch(cpp_to_device(result), gpumat_memory_error = function(full) result)
 }

@@ -1,6 +1,7 @@
 # Most functions take a gpuMatrix for the matrix that it is. These would be
 # misled by its class.
 
+#' @method all.equal gpuMatrix
 #' @export
 all.equal.gpuMatrix <- function(target, current, ...) {
   all.equal(to_host(target), to_host(current), ...)

@@ -17,6 +17,11 @@
 #' @include class.R
 NULL
 
+further_attributes <- function(x) {
+  all <- attributes(x)
+  all[setdiff(names(all), c("class", "dim", "dimnames", "names", "tsp"))]
+}
+
 corner_of <- function(x, rows, cols) {
   i <- seq_len(min(nrow(x), rows))
   j <- seq_len(min(ncol(x), cols))
@@ -30,13 +35,14 @@ corner_of <- function(x, rows, cols) {
 
 #' @rdname printing
 #' @export
-print.gpuMatrix <- function(x, rows = 20L, cols = 10L, ...) {
+print.gpuMatrix <- function(x, ..., rows = 20L, cols = 10L) {
   if (!is.gpuMatrix(x)) {
     print(to_host(x), ...)
     return(invisible(x))
   }
   cat(sprintf("%d x %d gpuMatrix (%s)\n", nrow(x), ncol(x), typeof(x)))
   corner <- corner_of(x, rows, cols)
+  attributes(corner) <- c(attributes(corner), further_attributes(x))
   print(corner, ...)
   hidden <- dim(x) - dim(corner)
   if (any(hidden > 0L)) {
@@ -58,22 +64,24 @@ str.gpuMatrix <- function(object, ...) {
   if (!is.gpuMatrix(object)) {
     return(str(to_host(object), ...))
   }
-  # More than str() shows by default, so that it ends the line with "...".
-  wanted <- 16L
+  settings <- utils::modifyList(list(...), list(give.head = FALSE))
+  # More than str() shows, so that it ends the line with "...".
+  wanted <- 4 * max(settings$vec.len %||% getOption("str")$vec.len, 1)
   corner <- corner_of(object, wanted, ceiling(wanted / max(nrow(object), 1L)))
   type <- c(double = "num", integer = "int", logical = "logi")[[typeof(object)]]
   extents <- ifelse(dim(object) > 0L, paste0("1:", dim(object)), "0")
   cat(sprintf(" gpuMatrix %s [%s] ", type, toString(extents)))
-  settings <- utils::modifyList(list(...), list(give.head = FALSE))
   if (length(corner) > 0L) {
     do.call(str, c(list(as.vector(corner)), settings))
   } else {
     cat("\n")
   }
-  if (!is.null(dimnames(object)) && !isFALSE(settings$give.attr)) {
-    indent <- settings$indent.str %||% " "
-    cat(indent, "- attr(*, \"dimnames\")=", sep = "")
-    str(dimnames(object), indent.str = paste(indent, ".."))
+  shown <- c(list(dimnames = dimnames(object)), further_attributes(object))
+  indent <- settings$indent.str %||% " "
+  for (name in if (!isFALSE(settings$give.attr)) names(shown)) {
+    if (is.null(shown[[name]])) next
+    cat(indent, "- attr(*, \"", name, "\")=", sep = "")
+    str(shown[[name]], indent.str = paste(indent, ".."))
   }
   invisible()
 }

@@ -33,8 +33,10 @@ set_binary_methods("%*%", function(x, y) {
 set_crossproduct_methods <- function(name, transpose_x) {
   original <- get(name, baseenv())
   method <- function(x, y = NULL, ...) {
-    cpp_product(x, y %||% x, transpose_x, !transpose_x) %||%
-      on_host(original, x, y)
+    result <- if (...length() == 0L) {
+      cpp_product(x, y %||% x, transpose_x, !transpose_x)
+    }
+    result %||% on_host(original, x, y, ...)
   }
   set_binary_methods(name, method)
   setMethod(name, c("gpuMatrix", "missing"), method, where = topenv())

@@ -14,7 +14,8 @@ Types, \code{NA}, attributes, warnings and errors are as in base R.
 \details{
 These operations are deferred: a chain of them runs as one pass, with no
 temporaries, when its result is needed. Integer arithmetic runs at once,
-because it has to warn of overflow. Other operators run on the host.
+because it has to warn of overflow. Other operators and the mathematical
+functions run on the host, and their result is sent back.
 }
 \examples{
 x <- gpuMatrix(1:6, 2)
@@ -60,12 +61,20 @@ x <- gpuMatrix(1:6, 2)
 \alias{/,gpuMatrix,vector-method}
 \alias{/,matrix,gpuMatrix-method}
 \alias{/,vector,gpuMatrix-method}
+\alias{Ops,ANY,gpuMatrix-method}
 \alias{Ops,NULL,gpuMatrix-method}
 \alias{Ops,array,gpuMatrix-method}
+\alias{Ops,gpuMatrix-method}
+\alias{Ops,gpuMatrix,ANY-method}
 \alias{Ops,gpuMatrix,NULL-method}
 \alias{Ops,gpuMatrix,array-method}
 \alias{Ops,gpuMatrix,gpuMatrix-method}
 \alias{Ops,gpuMatrix,matrix-method}
+\alias{Ops,gpuMatrix,structure-method}
 \alias{Ops,gpuMatrix,vector-method}
 \alias{Ops,matrix,gpuMatrix-method}
+\alias{Ops,structure,gpuMatrix-method}
 \alias{Ops,vector,gpuMatrix-method}
+\alias{Math,gpuMatrix-method}
+\alias{Math2,gpuMatrix-method}
+\alias{log,gpuMatrix-method}

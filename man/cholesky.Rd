@@ -37,6 +37,7 @@ chol2inv(r)
 backsolve(r, forwardsolve(t(r), c(6, 12)))
 }
 \alias{backsolve,ANY-method}
+\alias{backsolve,ANY,ANY-method}
 \alias{backsolve,NULL,gpuMatrix-method}
 \alias{backsolve,array,gpuMatrix-method}
 \alias{backsolve,gpuMatrix,NULL-method}
@@ -47,6 +48,7 @@ backsolve(r, forwardsolve(t(r), c(6, 12)))
 \alias{backsolve,matrix,gpuMatrix-method}
 \alias{backsolve,vector,gpuMatrix-method}
 \alias{forwardsolve,ANY-method}
+\alias{forwardsolve,ANY,ANY-method}
 \alias{forwardsolve,NULL,gpuMatrix-method}
 \alias{forwardsolve,array,gpuMatrix-method}
 \alias{forwardsolve,gpuMatrix,NULL-method}

@@ -7,7 +7,7 @@
 \alias{str.gpuMatrix}
 \title{Print a gpuMatrix}
 \usage{
-\method{print}{gpuMatrix}(x, rows = 20L, cols = 10L, ...)
+\method{print}{gpuMatrix}(x, ..., rows = 20L, cols = 10L)
 
 \S4method{show}{gpuMatrix}(object)
 
@@ -16,9 +16,9 @@
 \arguments{
 \item{x, object}{A gpuMatrix.}
 
-\item{rows, cols}{How many rows and columns to show at most.}
-
 \item{...}{Passed to the methods for ordinary matrices.}
+
+\item{rows, cols}{How many rows and columns to show at most.}
 }
 \value{
 \code{print()} returns \code{x} invisibly.

@@ -34,6 +34,7 @@ t(x \%*\% c(1, 0, -1))
 \alias{\%*\%,matrix,gpuMatrix-method}
 \alias{\%*\%,vector,gpuMatrix-method}
 \alias{crossprod,ANY-method}
+\alias{crossprod,ANY,ANY-method}
 \alias{crossprod,NULL,gpuMatrix-method}
 \alias{crossprod,array,gpuMatrix-method}
 \alias{crossprod,gpuMatrix,NULL-method}
@@ -45,6 +46,7 @@ t(x \%*\% c(1, 0, -1))
 \alias{crossprod,matrix,gpuMatrix-method}
 \alias{crossprod,vector,gpuMatrix-method}
 \alias{tcrossprod,ANY-method}
+\alias{tcrossprod,ANY,ANY-method}
 \alias{tcrossprod,NULL,gpuMatrix-method}
 \alias{tcrossprod,array,gpuMatrix-method}
 \alias{tcrossprod,gpuMatrix,NULL-method}

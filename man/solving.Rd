@@ -45,4 +45,5 @@ solve(a)
 det(a)
 }
 \alias{solve,ANY-method}
+\alias{solve,ANY,ANY-method}
 \alias{solve,matrix,gpuMatrix-method}

@@ -113,8 +113,18 @@ BEGIN_RCPP
     return rcpp_result_gen;
 END_RCPP
 }
+// cpp_is_storable
+bool cpp_is_storable(SEXP x);
+RcppExport SEXP _gpumat_cpp_is_storable(SEXP xSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< SEXP >::type x(xSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_is_storable(x));
+    return rcpp_result_gen;
+END_RCPP
+}
 // cpp_is_operand
-SEXP cpp_is_operand(SEXP x);
+bool cpp_is_operand(SEXP x);
 RcppExport SEXP _gpumat_cpp_is_operand(SEXP xSEXP) {
 BEGIN_RCPP
     Rcpp::RObject rcpp_result_gen;
@@ -237,12 +247,12 @@ BEGIN_RCPP
 END_RCPP
 }
 // cpp_check_fits
-SEXP cpp_check_fits(double rows, double cols, bool is_double);
+SEXP cpp_check_fits(int rows, int cols, bool is_double);
 RcppExport SEXP _gpumat_cpp_check_fits(SEXP rowsSEXP, SEXP colsSEXP, SEXP is_doubleSEXP) {
 BEGIN_RCPP
     Rcpp::RObject rcpp_result_gen;
-    Rcpp::traits::input_parameter< double >::type rows(rowsSEXP);
-    Rcpp::traits::input_parameter< double >::type cols(colsSEXP);
+    Rcpp::traits::input_parameter< int >::type rows(rowsSEXP);
+    Rcpp::traits::input_parameter< int >::type cols(colsSEXP);
     Rcpp::traits::input_parameter< bool >::type is_double(is_doubleSEXP);
     rcpp_result_gen = Rcpp::wrap(cpp_check_fits(rows, cols, is_double));
     return rcpp_result_gen;
@@ -268,6 +278,7 @@ static const R_CallMethodDef CallEntries[] = {
     {"_gpumat_cpp_chol", (DL_FUNC) &_gpumat_cpp_chol, 1},
     {"_gpumat_cpp_chol2inv", (DL_FUNC) &_gpumat_cpp_chol2inv, 2},
     {"_gpumat_cpp_backsolve", (DL_FUNC) &_gpumat_cpp_backsolve, 5},
+    {"_gpumat_cpp_is_storable", (DL_FUNC) &_gpumat_cpp_is_storable, 1},
     {"_gpumat_cpp_is_operand", (DL_FUNC) &_gpumat_cpp_is_operand, 1},
     {"_gpumat_cpp_to_device", (DL_FUNC) &_gpumat_cpp_to_device, 1},
     {"_gpumat_cpp_to_host", (DL_FUNC) &_gpumat_cpp_to_host, 1},

@@ -55,7 +55,8 @@ Handle* handle_or_null(SEXP x) {
 }
 
 // Finalizers of one collection run in any order, so a user's may find ours already done.
-constexpr const char* kFinalized = "this gpuMatrix was freed by the garbage collection in progress";
+constexpr const char* kFinalized =
+    "this gpuMatrix was freed when it became unreachable, and a finalizer cannot bring it back";
 
 // For the methods below, while they own nothing that a long jump would leak.
 Handle& handle_of(SEXP x) {
@@ -109,8 +110,15 @@ const void* readable_data(SEXP x) {
   return data;
 }
 
+// Returned through unwindProtect(), the vector would count as shared, and R would copy it on its
+// first change.
 SEXP new_uninitialised(Type type, Index length) {
-  return Rcpp::unwindProtect([&] { return Rf_allocVector(sexp_type(type), length); });
+  SEXP vector = R_NilValue;
+  Rcpp::unwindProtect([&] {
+    vector = Rf_allocVector(sexp_type(type), length);
+    return R_NilValue;
+  });
+  return vector;
 }
 
 // R calls the methods below from C, so an exception must end here as an R error.

@@ -74,7 +74,10 @@ using namespace gpumat;
 using namespace gpumat::r;
 
 // [[Rcpp::export(rng = false)]]
-SEXP cpp_is_operand(SEXP x) { return Rf_ScalarLogical(static_cast<int>(is_operand(x))); }
+bool cpp_is_storable(SEXP x) { return has_device_type(x); }
+
+// [[Rcpp::export(rng = false)]]
+bool cpp_is_operand(SEXP x) { return is_operand(x); }
 
 // A gpuMatrix with the elements and attributes of a matrix.
 // [[Rcpp::export(rng = false)]]

@@ -73,17 +73,16 @@ void set_dimnames(SEXP x, const Margin& rows, const Margin& cols) {
   Rf_setAttrib(x, R_DimNamesSymbol, dimnames);
 }
 
-// The margin that a side gives to the result: 0 from the left one, 1 from the right.
-Margin outer_margin(const Side& side, int margin) {
-  return is_matrix(side.object) ? margin_of(side.object, side.transposed ? 1 - margin : margin)
-                                : Margin{};
+// The margin that a side gives to the result: 0 from the left one, 1 from the right. An array of
+// another rank gives its first, where base R has it lie along the result.
+Margin outer_margin(const Side& side, int margin, bool arrays_count) {
+  if (is_matrix(side.object)) return margin_of(side.object, side.transposed ? 1 - margin : margin);
+  const Index inner = margin == 0 ? side.shape.cols : side.shape.rows;
+  return arrays_count && inner == 1 ? margin_of(side.object, 0) : Margin{};
 }
 
-// Base R has rules of its own for the names of other arrays.
 bool is_factor_of_product(SEXP x) {
-  if (!is_operand(x)) return false;
-  return is_matrix(x) ||
-         (Rf_getAttrib(x, R_DimNamesSymbol) == R_NilValue && Rf_xlength(x) <= INT_MAX);
+  return is_operand(x) && (is_matrix(x) || Rf_xlength(x) <= INT_MAX);
 }
 
 }  // namespace
@@ -106,8 +105,8 @@ SEXP cpp_product(SEXP x, SEXP y, bool transpose_x, bool transpose_y) {
     const bool mirrored = x == y && transpose_x != transpose_y;
     const Rcpp::Shield<SEXP> result(
         new_gpu_matrix(product(a, mirrored ? transposed(a) : right.value())));
-    const Margin rows = outer_margin(left, 0);
-    const Margin cols = outer_margin(right, 1);
+    const Margin rows = outer_margin(left, 0, !transpose_x && !transpose_y);
+    const Margin cols = outer_margin(right, 1, !transpose_y);
     if (rows.names != R_NilValue || cols.names != R_NilValue) set_dimnames(result, rows, cols);
     return static_cast<SEXP>(result);
   });

@@ -75,12 +75,11 @@ SEXP cpp_stats() {
   });
 }
 
-// Raises the error that uploading such a matrix would, if it could never fit.
+// Raises the memory error for a matrix that could never fit, before it is built on the host.
 // [[Rcpp::export(rng = false)]]
-SEXP cpp_check_fits(double rows, double cols, bool is_double) {
+SEXP cpp_check_fits(int rows, int cols, bool is_double) {
   return guarded([&] {
-    const std::size_t size = element_bytes(is_double ? Type::Double : Type::Logical);
-    pool().refuse_if_too_large(rows * cols * static_cast<double>(size));
+    pool().refuse_if_too_large(bytes_of(is_double ? Type::Double : Type::Logical, {rows, cols}));
     return R_NilValue;
   });
 }

@@ -5,8 +5,9 @@ function(generics) {
   unlist(lapply(generics, function(name) {
     generic <- methods::getGeneric(name, where = namespace)
     signatures <- methods::findMethods(generic, where = namespace)@names
-    signatures <- gsub("#", ",", sub("(#ANY)+$", "", signatures))
-    escaped <- gsub("%", "\\%", name, fixed = TRUE)
-    sprintf("\\alias{%s,%s-method}", escaped, sort(signatures, method = "radix"))
+    # R CMD check wants a trailing ANY only where the method was set with one.
+    signatures <- union(signatures, sub("(#ANY)+$", "", signatures))
+    signatures <- sort(gsub("#", ",", signatures), method = "radix")
+    sprintf("\\alias{%s,%s-method}", gsub("%", "\\\\%", name), signatures)
   }))
 }

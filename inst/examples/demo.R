@@ -5,9 +5,10 @@ print(gpu_info())
 
 # Times one function on plain and on converted input, transfers included.
 compare <- function(f, x, y) {
-  base_time <- system.time(want <- f(x, y))[["elapsed"]]
-  # The first call of each kind loads its kernels.
+  # A first call loads kernels and touches new memory.
+  f(x, y)
   f(as.gpuMatrix(x), y)
+  base_time <- system.time(want <- f(x, y))[["elapsed"]]
   own_time <- system.time(got <- c(f(as.gpuMatrix(x), y)))[["elapsed"]]
   error <- max(abs(got - want)) / max(abs(want))
   cat(sprintf(

@@ -6,11 +6,15 @@
 #include "base/program.h"
 #include "base/scalar.h"
 
-#ifdef __CUDACC__
-#define GPUMAT_EACH_LANE(k) _Pragma("unroll") for (int k = 0; k < N; ++k)
+#if defined(__CUDA_ARCH__)
+#define GPUMAT_UNROLL _Pragma("unroll")
+#elif defined(__CUDACC__)  // nvcc's host pass, which accepts neither form
+#define GPUMAT_UNROLL
 #else
-#define GPUMAT_EACH_LANE(k) _Pragma("GCC unroll 16") for (int k = 0; (k) < N; ++(k))
+#define GPUMAT_UNROLL _Pragma("GCC unroll 16")
 #endif
+// NOLINTNEXTLINE(bugprone-macro-parentheses): k is a name to declare, not an expression
+#define GPUMAT_EACH_LANE(k) GPUMAT_UNROLL for (int k = 0; k < N; ++k)
 
 namespace gpumat {
 

@@ -38,6 +38,12 @@ struct Shape {
   bool operator!=(const Shape& other) const { return !(*this == other); }
 };
 
+// A double, because an absurd shape's size does not fit 64 bits.
+inline double bytes_of(Type type, Shape shape) {
+  return static_cast<double>(shape.rows) * static_cast<double>(shape.cols) *
+         static_cast<double>(element_bytes(type));
+}
+
 // A block of a matrix: its zero-based top left corner and its extent.
 struct Window {
   Index row = 0;

@@ -51,9 +51,18 @@ bool evaluate(Value& x, const Target& target) { return run(compile(x), target); 
 Matrix store(Value& x) {
   if (const auto* matrix = x.as<Matrix>()) return *matrix;
   Matrix result = Matrix::allocate(x.type(), x.shape());
+  store_in(x, result);
+  return result;
+}
+
+void try_store(Value& x) {
+  if (x.as<Matrix>() != nullptr) return;
+  if (const auto result = Matrix::try_allocate(x.type(), x.shape())) store_in(x, *result);
+}
+
+void store_in(Value& x, const Matrix& result) {
   evaluate(x, {0, 0, result.view()});
   x.become(result);
-  return result;
 }
 
 Matrix scratch_copy(Value& x, Shape corner) {

@@ -12,6 +12,10 @@ bool evaluate(Value& x, const Target& target);
 
 // Computes the value, if it is still a recipe, and keeps the result in it.
 Matrix store(Value& x);
+// The same, if the pool has room without a collection.
+void try_store(Value& x);
+// The same, in the given memory.
+void store_in(Value& x, const Matrix& result);
 
 // A new Double matrix with the top left corner of x, for the caller to overwrite.
 Matrix scratch_copy(Value& x, Shape corner);

@@ -1,8 +1,7 @@
 #include "core/graph.h"
 
-#include <algorithm>
-
 #include "core/evaluate.h"
+#include "core/recipes.h"
 #include "core/runtime.h"
 
 namespace gpumat {
@@ -11,7 +10,9 @@ namespace {
 // Running a recipe a second time is cheaper than keeping every intermediate; a third suggests a
 // loop that would go on rerunning it.
 void store_if_reused(const ValuePtr& x) {
-  if (x && x->has_run()) store(*x);
+  if (!x) return;
+  const auto* turned = x->as<Transposed>();
+  if ((turned != nullptr ? turned->source : x)->has_run()) store(*x);
 }
 
 Cost combined_cost(const ValuePtr& left, const ValuePtr& right) {
@@ -24,11 +25,15 @@ bool fits_a_program(const Cost& cost) {
   return cost.inputs <= Program::kMaxInputs && cost.steps <= Program::kMaxSteps;
 }
 
-// A recipe keeps its inputs alive. `s <- s + a %*% b` must not run out of memory where computing
-// each step at once would not.
-bool holds_too_much(const Value& x) {
-  const std::size_t own = x.shape().size() * element_bytes(x.type());
-  return x.cost().bytes_held > std::max(own + own / 8, pool().room() / 8);
+// Waiting for the pool to fill would make a loop of `s <- s + a %*% b` collect over and over.
+void limit_memory_held(const ValuePtr& x) {
+  const double held = x->cost().bytes_held;
+  if (held <= 1.125 * bytes_of(x->type(), x->shape())) return;
+  if (held > static_cast<double>(pool().room()) / 8) {
+    store(*x);
+  } else {
+    track_recipe(x);
+  }
 }
 
 }  // namespace
@@ -70,7 +75,7 @@ ValuePtr elementwise(Op op, Type type, const ValuePtr& left, const ValuePtr& rig
   auto result = std::make_shared<Value>(type, left->shape(), Elementwise{op, left, right},
                                         combined_cost(left, right));
   // An integer check is left to its caller, who needs the outcome.
-  if (op != Op::CheckInteger && holds_too_much(*result)) store(*result);
+  if (op != Op::CheckInteger) limit_memory_held(result);
   return result;
 }
 

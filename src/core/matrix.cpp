@@ -1,6 +1,7 @@
 #include "core/matrix.h"
 
 #include <algorithm>
+#include <climits>
 #include <utility>
 
 #include "core/runtime.h"
@@ -15,14 +16,11 @@ constexpr Index kAlignedRows = 16;  // a 128-byte line of doubles
 
 Shape padded_shape(Shape shape) {
   if (shape.rows <= 1 || shape.cols <= 1) return shape;
+  // BLAS's dimensions are ints, like R's.
+  if (std::max(shape.rows, shape.cols) > INT_MAX - kAlignedRows) return shape;
   const auto even = [](Index extent) { return extent < kEvenFrom ? extent : round_up(extent, 2); };
   return {shape.rows < kAlignedFrom ? even(shape.rows) : round_up(shape.rows, kAlignedRows),
           even(shape.cols)};
-}
-
-double bytes_for(Type type, Shape shape) {
-  return static_cast<double>(shape.rows) * static_cast<double>(shape.cols) *
-         static_cast<double>(element_bytes(type));
 }
 
 }  // namespace
@@ -34,12 +32,12 @@ Matrix::Matrix(Memory memory, Type type, Shape shape, Shape padded)
 
 Matrix Matrix::allocate(Type type, Shape shape) {
   const Shape padded = padded_shape(shape);
-  return {pool().allocate(bytes_for(type, padded)), type, shape, padded};
+  return {pool().allocate(bytes_of(type, padded)), type, shape, padded};
 }
 
 std::optional<Matrix> Matrix::try_allocate(Type type, Shape shape) {
   const Shape padded = padded_shape(shape);
-  Memory memory = pool().try_allocate(bytes_for(type, padded));
+  Memory memory = pool().try_allocate(bytes_of(type, padded));
   if (!memory) return std::nullopt;
   return Matrix(std::move(memory), type, shape, padded);
 }

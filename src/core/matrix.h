@@ -7,10 +7,11 @@
 
 namespace gpumat {
 
-// A column-major matrix in pool memory. Copies share that memory, so only the code that allocates
-// a Matrix writes to it, before anything else can see it.
+// A column-major matrix in pool memory. Copies share that memory, so its elements are written only
+// while nothing else can see them.
 //
-// Large matrices are padded to even dimensions and aligned columns. The padding holds anything.
+// Large matrices are padded to even dimensions and aligned columns. The padding holds anything, and
+// may be overwritten at any time.
 class Matrix {
  public:
   // Uninitialised. May collect garbage; throws OutOfMemory.
@@ -20,6 +21,7 @@ class Matrix {
 
   const View& view() const { return view_; }
   Shape shape() const { return view_.shape; }
+  bool is_shared() const { return memory_.use_count() > 1; }
 
   // The same elements under another shape. The matrix must be contiguous.
   Matrix reshaped(Shape shape) const;

@@ -15,12 +15,17 @@ using namespace std::chrono_literals;
 constexpr double kMinorShare = 0.025;
 constexpr double kFullShare = 0.01;
 
+// What a loop carries from step to step is promoted by a minor collection, and R looks at that
+// generation once in 21 of them. Even so many cost a fraction of a full one.
+constexpr int kMinorsPerGeneration = 21;
+
 }  // namespace
 
-Pool::Pool(Backend& backend, std::size_t cap, Collector collector)
+Pool::Pool(Backend& backend, std::size_t cap, Collector collector, void (*last_resort)())
     : backend_(backend),
       cap_(cap),
       collector_(std::move(collector)),
+      last_resort_(last_resort),
       spares_(backend),
       minor_budget_(kMinorShare, 1ms),
       full_budget_(kFullShare, 100ms) {
@@ -32,10 +37,13 @@ Memory Pool::allocate(double bytes) {
   if (Memory memory = try_allocate(bytes)) return memory;
 
   refuse_if_too_large(bytes);
-  for (const Collection kind : {Collection::Minor, Collection::Full}) {
-    collect(kind);
+  for (int minor = 0; minor < kMinorsPerGeneration; ++minor) {
+    collect(Collection::Minor);
     if (Memory memory = try_allocate(bytes)) return memory;
   }
+  collect(Collection::Full);
+  if (Memory memory = try_allocate(bytes)) return memory;
+  last_resort_();
   trim();
   if (Memory memory = try_allocate(bytes)) return memory;
   refuse(bytes);

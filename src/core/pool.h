@@ -29,7 +29,8 @@ struct PoolStats {
 
 class Pool {
  public:
-  Pool(Backend& backend, std::size_t cap, Collector collector);
+  // `last_resort` frees what it can when collecting has not made room.
+  Pool(Backend& backend, std::size_t cap, Collector collector, void (*last_resort)());
 
   // May run the collector, and with it any finalizer. Throws OutOfMemory. The size is a double so
   // that an absurd one is refused, not wrapped.
@@ -65,6 +66,7 @@ class Pool {
   Backend& backend_;
   std::size_t cap_;
   Collector collector_;
+  void (*last_resort_)();
   SpareBlocks spares_;
   PoolStats stats_;
   std::size_t live_ = 0;             // in use after the last collection

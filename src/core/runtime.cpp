@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "base/error.h"
+#include "core/recipes.h"
 
 namespace gpumat {
 namespace {
@@ -34,48 +35,40 @@ std::size_t memory_cap() {
   return bytes < static_cast<double>(SIZE_MAX) ? static_cast<std::size_t>(bytes) : SIZE_MAX;
 }
 
-struct Choice {
-  std::unique_ptr<Backend> backend;
-  std::string reason;
-};
+}  // namespace
 
-Choice choose_backend(const std::string& wanted) {
-  if (wanted == "cpu") return {make_cpu_backend(), "GPUMAT_BACKEND is 'cpu'"};
+void Runtime::configure(HostServices services) { host = new HostServices(std::move(services)); }
+
+Runtime* Runtime::start(const std::string& wanted, std::size_t cap) {
+  if (wanted == "cpu") return new Runtime(make_cpu_backend(), "GPUMAT_BACKEND is 'cpu'", cap);
   if (!wanted.empty() && wanted != "cuda") {
     throw Error(ErrorKind::Argument,
                 "GPUMAT_BACKEND must be 'cpu' or 'cuda', not '" + wanted + "'");
   }
   try {
-    return {make_cuda_backend(), ""};
+    return new Runtime(make_cuda_backend(), "", cap);
   } catch (const Error& error) {
-    if (wanted.empty()) return {make_cpu_backend(), error.what()};
+    if (wanted.empty()) return new Runtime(make_cpu_backend(), error.what(), cap);
     throw Error(ErrorKind::Backend, std::string("GPUMAT_BACKEND is 'cuda', but ") + error.what());
   }
 }
 
-}  // namespace
-
-void Runtime::configure(HostServices services) { host = new HostServices(std::move(services)); }
-
 Runtime& Runtime::get() {
   if (instance != nullptr) return *instance;
-  const std::size_t cap = memory_cap();
   const std::string wanted = environment("GPUMAT_BACKEND");
-  Choice choice = choose_backend(wanted);
-  instance = new Runtime(std::move(choice.backend), std::move(choice.reason), cap, host->collect);
+  instance = start(wanted, memory_cap());
   if (wanted.empty() && !instance->reason_.empty()) {
     host->notify("gpumat is running on the CPU, because " + instance->reason_ + ".");
   }
   return *instance;
 }
 
-Runtime::Runtime(std::unique_ptr<Backend> backend, std::string reason, std::size_t cap,
-                 const Collector& collect)
+Runtime::Runtime(std::unique_ptr<Backend> backend, std::string reason, std::size_t cap)
     : backend_(std::move(backend)),
       reason_(std::move(reason)),
       reserve_(backend_->allocate(kReserveBytes)),
-      pool_(*backend_, cap, collect) {
-  if (reserve_ == nullptr) throw OutOfMemory({kReserveBytes, 0, 0});
+      pool_(*backend_, cap, host->collect, settle_recipes) {
+  if (reserve_ == nullptr) throw Error(ErrorKind::Memory, "the device has no free memory");
   if (!backend_->traits().survives_fork) {
     pthread_atfork(nullptr, nullptr, [] { instance->pool_.abandon_device(); });
   }

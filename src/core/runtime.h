@@ -43,8 +43,8 @@ class Runtime {
   const std::string& reason() const { return reason_; }
 
  private:
-  Runtime(std::unique_ptr<Backend> backend, std::string reason, std::size_t cap,
-          const Collector& collect);
+  Runtime(std::unique_ptr<Backend> backend, std::string reason, std::size_t cap);
+  static Runtime* start(const std::string& wanted, std::size_t cap);
 
   void require_device() const;
 

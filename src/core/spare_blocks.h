@@ -17,8 +17,8 @@ class SpareBlocks {
   // Null if there is none.
   void* take(std::size_t bytes);
   // Keeps the block, or releases it to the back end.
-  void give(void* memory, std::size_t bytes);
-  void release_all();
+  void give(void* memory, std::size_t bytes) noexcept;
+  void release_all() noexcept;
 
   std::size_t bytes() const { return bytes_; }
 

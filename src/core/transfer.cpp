@@ -42,12 +42,7 @@ void download(const View& from, void* to) {
 
 void read(Value& x, const Window& window, void* to) {
   if (window.shape.empty()) return;
-  if (x.as<Matrix>() == nullptr && window.shape == x.shape()) {
-    if (const auto matrix = Matrix::try_allocate(x.type(), x.shape())) {
-      evaluate(x, {0, 0, matrix->view()});
-      x.become(*matrix);
-    }
-  }
+  if (window.shape == x.shape()) try_store(x);
   if (const auto* matrix = x.as<Matrix>()) {
     download(matrix->view().block(window), to);
   } else {

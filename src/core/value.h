@@ -38,7 +38,7 @@ struct Elementwise {
 struct Cost {
   int inputs = 1;
   int steps = 0;
-  std::size_t bytes_held = 0;
+  double bytes_held = 0;
 };
 
 class Value {
@@ -64,7 +64,7 @@ class Value {
   // Drops the recipe, and with it the hold on its inputs.
   void become(const Matrix& matrix) {
     form_ = matrix;
-    cost_ = {1, 0, matrix.view().bytes()};
+    cost_ = {1, 0, bytes_of(type_, shape_)};
   }
 
   // Whether the recipe has been run without its result being kept.

@@ -23,8 +23,8 @@ View last_column(const Oriented& x) {
 
 // cuBLAS's fastest double kernels need all three dimensions even, and odd ones lose up to a third.
 // Extra rows and columns of the result land in its padding; an extra inner index must add zero.
-Factors evened(const BlasOperand& a, const BlasOperand& b, const Matrix& c) {
-  const Index inner = a.oriented().shape().cols;
+Factors evened(const BlasOperand& a, const BlasOperand& b, const Matrix& c, bool symmetric) {
+  const auto [rows, inner] = a.oriented().shape();
   const auto even_a = a.matrix.even_view();
   const auto even_b = b.matrix.even_view();
   const auto even_c = c.even_view();
@@ -33,7 +33,14 @@ Factors evened(const BlasOperand& a, const BlasOperand& b, const Matrix& c) {
     return {a.oriented(), b.oriented(), c.view()};
   }
   const Factors even{{*even_a, a.transposed}, {*even_b, b.transposed}, *even_c};
-  if (inner % 2 == 1) backend().clear(last_column(even.a), last_column(even.b.flipped()));
+  const View extra_inner = last_column(even.a);
+  if (symmetric && rows % 2 == 1) {
+    // syrk may look at the elements to choose its route, which leftovers must not sway.
+    const View extra_row = last_column(even.a.flipped());
+    backend().clear(extra_row, inner % 2 == 1 ? extra_inner : extra_row);
+  } else if (inner % 2 == 1) {
+    backend().clear(extra_inner, last_column(even.b.flipped()));
+  }
   return even;
 }
 
@@ -54,7 +61,7 @@ ValuePtr product(const ValuePtr& left, const ValuePtr& right) {
 
   const BlasOperand a = blas_operand(left);
   const BlasOperand b = symmetric ? BlasOperand{a.matrix, !a.transposed} : blas_operand(right);
-  const Factors factors = evened(a, b, result);
+  const Factors factors = evened(a, b, result, symmetric);
   if (symmetric && result.shape().rows > 1) {
     backend().syrk(factors.a, 0, factors.c);
     backend().fill_upper(result.view(), UpperFill::Mirror);

@@ -33,7 +33,7 @@ difference <- function(got, want, tolerance) {
     return(unlist(Map(difference, lapply(got, host), want, tolerance)))
   }
   if (is.double(want) && tolerance > 0) {
-    numeric_difference(c(got), c(want), tolerance)
+    numeric_difference(as.double(got), as.double(want), tolerance)
   } else if (!identical(got, want)) {
     "values"
   }

@@ -42,3 +42,16 @@ with_labels <- function(x, rows = "r", cols = "c", margins = NULL) {
 awkward_sizes <- c(1, 2, 3, 7, 8, 17, 33, 63, 64, 65, 129, 193, 257)
 
 pick <- function(choices) choices[[sample.int(length(choices), 1)]]
+
+# In the matrices a, b and t(c), of one shape, and the vectors v and w.
+random_expression <- function(depth) {
+  if (depth == 0 || runif(1) < 0.1) {
+    return(str2lang(pick(c("a", "b", "t(c)", "v", "w", "2.5", "3L"))))
+  }
+  left <- random_expression(depth - 1)
+  switch(pick(c("binary", "binary", "binary", "binary", "minus", "turn")),
+    binary = call(pick(c("+", "-", "*", "/")), left, random_expression(depth - 1)),
+    minus = call("-", left),
+    turn = bquote(t(t(.(left) + a) * c))
+  )
+}

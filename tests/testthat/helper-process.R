@@ -22,3 +22,7 @@ no_card <- c(CUDA_VISIBLE_DEVICES = "", GPUMAT_BACKEND = "")
 skip_without_gpu <- function() {
   testthat::skip_if(gpu_backend() != "cuda", "this test needs a GPU")
 }
+
+with_limit <- function(bytes, code) {
+  in_new_process(substitute(code), c(GPUMAT_MEMORY_LIMIT = format(bytes)))
+}

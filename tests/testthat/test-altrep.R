@@ -60,6 +60,15 @@ test_that("a read on the host costs one download, and at most one upload", {
   expect_lte(traffic(for (i in 1:3) x %*% x)$up, 80000)
 })
 
+test_that("a downloaded matrix is not copied again when it is changed", {
+  skip_if_not(capabilities("profmem"))
+  m <- as.matrix(gpuMatrix(0, 10, 10))
+  address <- tracemem(m)
+  m[1] <- 1
+  expect_identical(tracemem(m), address)
+  untracemem(m)
+})
+
 test_that("a few elements are read without the rest", {
   m <- matrix(seq_len(360000) + 0.5, 600)
   x <- t(as.gpuMatrix(m)) + 1
@@ -83,7 +92,7 @@ test_that("a finalizer that meets a collected gpuMatrix does not crash R", {
     holder <- new.env()
     reg.finalizer(holder, function(e) {
       seen <- tryCatch(sum(e$x + 1), error = conditionMessage)
-      ran <<- identical(seen, 8) || grepl("garbage collection", seen)
+      ran <<- identical(seen, 8) || grepl("finalizer cannot", seen)
     })
     holder$x <- gpuMatrix(1, 2, 2)
   })

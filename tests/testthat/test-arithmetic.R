@@ -64,13 +64,31 @@ test_that("unusual operands get base R's result or error", {
   m <- matrix(1:4, 2)
   others <- list(
     matrix(1:6, 2), matrix(1), array(1:4), array(1:4, c(2, 2, 1)), "a", 1i,
-    list(1), NULL, factor(1:4), data.frame(a = 1:2, b = 3:4)
+    list(1), NULL, factor(1:4), data.frame(a = 1:2, b = 3:4), ts(1:2),
+    as.Date("2000-01-01"), as.difftime(1, units = "mins")
   )
   for (other in others) {
     expect_like_base(`+`, m, other)
     expect_like_base(`+`, other, m)
   }
   expect_like_base(function(x) `*`(x), m)
+})
+
+test_that("a classed matrix keeps its class", {
+  m <- matrix(1:4, 2)
+  for (other in list(as.table(m), I(m), poly(1:3, 2)[1:2, ])) {
+    expect_like_base(function(x) list(x * other, other - x), m)
+  }
+})
+
+test_that("mathematical functions keep their arguments and attributes", {
+  m <- structure(with_labels(matrix(c(8, 0.123456, 3, 0.5), 2)), note = 1)
+  functions <- c(
+    mget(c(getGroupMembers("Math"), "round", "signif"), baseenv()),
+    function(x) log(x, 2), function(x) log(x, base = x), function(x) logb(x, 3),
+    function(x) round(x, 2), function(x) signif(x, digits = 2)
+  )
+  for (f in functions) expect_like_base(f, m)
 })
 
 test_that("conditions come at their own line, and name the user's call", {
@@ -85,18 +103,6 @@ test_that("conditions come at their own line, and name the user's call", {
   y <- suppressWarnings(x + x)
   expect_silent(as.matrix(y))
 })
-
-random_expression <- function(depth) {
-  if (depth == 0 || runif(1) < 0.1) {
-    return(pick(alist(a, b, t(c), v, w, 2.5, 3L)))
-  }
-  left <- random_expression(depth - 1)
-  switch(pick(c("binary", "binary", "binary", "binary", "minus", "turn")),
-    binary = call(pick(c("+", "-", "*", "/")), left, random_expression(depth - 1)),
-    minus = call("-", left),
-    turn = bquote(t(t(.(left) + a) * c))
-  )
-}
 
 test_that("random expressions match base R exactly", {
   set.seed(2)

@@ -26,7 +26,7 @@ test_that("other input converts as as.matrix() would", {
   inputs <- list(
     c(a = 1, b = NA), 1:5, numeric(), NA, array(1:2, 2, list(c("a", "b"))),
     mtcars, mtcars[0, ], data.frame(a = 1:2, b = c(TRUE, NA)),
-    data.frame(a = 1:2, m = I(diag(2))), scale(as.matrix(trees))
+    data.frame(a = 1:2, m = I(diag(2))), scale(as.matrix(trees)), dist(1:3)
   )
   for (input in inputs) {
     expect_identical(as.matrix(as.gpuMatrix(input)), as.matrix(input))
@@ -84,6 +84,12 @@ test_that("gpuMatrix() takes matrix()'s arguments", {
   }
 })
 
+test_that("gpuMatrix() takes unset arguments, and refuses an absurd size", {
+  build <- function(nrow, ncol) gpuMatrix(1:6, nrow, ncol)
+  expect_identical(dim(build(2)), c(2L, 3L))
+  expect_error(gpuMatrix(0, 2e6, 2e6), class = "gpumat_memory_error")
+})
+
 test_that("as() converts in both directions", {
   m <- with_labels(matrix(1:6, 2))
   for (input in list(m, 1:3, trees)) {
@@ -117,6 +123,8 @@ test_that("a class left on something else does no harm", {
     function(x) t(base::drop(x)),
     function(x) diag(base::drop(x)),
     function(x) as.matrix(base::drop(x)),
+    function(x) exp(base::drop(x)),
+    function(x) abs(rep(x, 2)),
     function(x) crossprod(fft(x)),
     function(x) t(`storage.mode<-`(x, "character"))
   )

@@ -45,6 +45,14 @@ test_that("an error in an argument passes through a generic unchanged", {
   }
 })
 
+test_that("an argument that a wrapper leaves unset stays unset", {
+  wrapper <- function(a, b) solve(a, b)
+  m <- matrix(c(4, 2, 2, 10), 2)
+  expect_identical(wrapper(m), base::solve(m))
+  expect_like_base(wrapper, m)
+  expect_like_base(function(a, b) solve(a, b, 0.9), m)
+})
+
 test_that("functions that would trip over the class see a plain matrix", {
   m <- with_labels(matrix(c(1, 5, 2, 7, 3, 4), 3))
   functions <- list(

@@ -1,7 +1,3 @@
-with_limit <- function(bytes, code) {
-  in_new_process(substitute(code), c(GPUMAT_MEMORY_LIMIT = format(bytes)))
-}
-
 test_that("loops whose temporaries far exceed the limit need no gc()", {
   # Room for twelve of these matrices.
   got <- with_limit(12 * 8 * 200^2, {
@@ -21,13 +17,16 @@ test_that("loops whose temporaries far exceed the limit need no gc()", {
 test_that("garbage is collected long before it fills the device", {
   got <- in_new_process(quote({
     x <- gpuMatrix(1, 2000, 2000)
-    for (i in 1:40) {
+    # A collection is allowed once enough time has passed, which this ensures.
+    for (i in 1:1000) {
       gpu_sync(x + i)
+      if (gpu_stats()$minor_collections > 0) break
       Sys.sleep(0.02)
     }
     gpu_stats()
   }))
   expect_gt(got$minor_collections, 0)
+  expect_lt(got$bytes_peak, 16 * 8 * 2000^2)
 })
 
 test_that("running out is a classed error, after which all is well", {
@@ -51,6 +50,22 @@ test_that("running out is a classed error, after which all is well", {
   expect_identical(got$sums, 1e6 * seq_along(got$sums))
   expect_gte(length(got$sums), 9)
   expect_identical(got$after, 1e6)
+})
+
+test_that("pending results fit wherever computed ones would", {
+  got <- with_limit(100 * 8 * 100^2, {
+    x <- gpuMatrix(1, 100, 100)
+    sums <- lapply(1:88, function(i) {
+      if (i %% 2 == 0) x %*% x + i * t(x %*% x) else t(x %*% x) * i + t(x %*% x)
+    })
+    vapply(sums, function(s) unique(c(as.matrix(s))), 0)
+  })
+  expect_identical(got, 100 + 100 * (1:88))
+})
+
+test_that("a function on the host still answers when the pool is full", {
+  got <- with_limit(1.5 * 8 * 100^2, sum(gpuMatrix(3, 100, 100)^2))
+  expect_identical(got, 9e4)
 })
 
 test_that("an absurd size is refused without a collection", {
@@ -102,5 +117,12 @@ test_that("matrices of more than 2^31 elements work", {
   expect_identical(diag(y), as.double(seq_len(n)))
   expect_identical(c(y %*% rep(1, n)), n * (n + 1 - seq_len(n)))
   rm(x, y)
+  gpu_gc()
+
+  # Columns that lie further apart than a strided copy can step.
+  tall <- tcrossprod(gpuMatrix(1, 17000, 1), gpuMatrix(1, 17000, 1))
+  dim(tall) <- c(17000^2, 1)
+  expect_output(print(tall %*% t(2:3), rows = 1), "\\[1,\\] +2 +3")
+  rm(tall)
   gpu_gc()
 })

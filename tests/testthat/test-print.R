@@ -11,6 +11,12 @@ test_that("printing shows a corner and says what it left out", {
       "... and 1 more row and 2 more columns"
     )
   )
+  scaled <- scale(m / 7)
+  expect_identical(
+    capture.output(print(as.gpuMatrix(scaled), 3))[-1],
+    capture.output(print(scaled, 3))
+  )
+  expect_output(str(gpuMatrix(1:400, 20), vec.len = 10), " 25 [.][.][.]")
   expect_output(print(gpuMatrix(0, 0, 0)), "0 x 0 gpuMatrix")
 })
 
@@ -33,7 +39,7 @@ test_that("str() is base R's, with the class in front", {
   set.seed(2)
   matrices <- list(
     random_matrix(30), with_labels(random_matrix(3, 40, "integer")),
-    random_matrix(2, 2, "logical")
+    random_matrix(2, 2, "logical"), scale(random_matrix(5, 3))
   )
   for (m in matrices) {
     got <- capture.output(str(list(a = as.gpuMatrix(m))))

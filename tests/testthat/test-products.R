@@ -38,7 +38,9 @@ test_that("dimnames follow base R", {
     with_labels(m, margins = c("u", "v")),
     with_labels(m, NULL, margins = c("p", "q")),
     with_labels(matrix(1:2, 1)), with_labels(matrix(1:2, 2)),
-    c(a = 1, b = 2), array(1:2, 2, list(w = c("y", "z")))
+    c(a = 1, b = 2), array(1:2, 2, list(w = c("y", "z"))),
+    array(1, 1, list("z")), with_labels(matrix(1)),
+    array(1:2, c(2, 1, 1), list(c("y", "z"), "q", NULL))
   )
   for (x in Filter(is.matrix, operands)) {
     expect_like_base(function(x) list(crossprod(x), tcrossprod(x)), x)

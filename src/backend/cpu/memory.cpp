@@ -1,8 +1,11 @@
 #include <unistd.h>
 
+#include <algorithm>
 #include <climits>
 #include <cstdlib>
 #include <cstring>
+#include <fstream>
+#include <string>
 
 #include "backend/cpu/cpu_backend.h"
 #include "base/huge_pages.h"
@@ -34,16 +37,25 @@ BackendTraits CpuBackend::traits() const {
           /*max_lu_order=*/INT_MAX};
 }
 
-std::size_t CpuBackend::capacity(std::size_t /*in_use*/) {
-  return static_cast<std::size_t>(sysconf(_SC_PHYS_PAGES)) * sysconf(_SC_PAGESIZE);
+// Linux grants memory that it does not have, and later kills the process; refusing in time is up to
+// the pool.
+std::size_t CpuBackend::capacity(std::size_t in_use) {
+  std::size_t most = static_cast<std::size_t>(sysconf(_SC_PHYS_PAGES)) * sysconf(_SC_PAGESIZE);
+  std::size_t number = 0;
+  if (std::ifstream("/sys/fs/cgroup/memory.max") >> number) most = std::min(most, number);
+  std::ifstream report("/proc/meminfo");
+  for (std::string word; report >> word;) {
+    if (word == "MemAvailable:" && report >> number) return std::min(most, in_use + number * kKiB);
+  }
+  return most;
 }
 
 void* CpuBackend::allocate(std::size_t bytes) {
   constexpr std::size_t kCacheLine = 64;
-  const std::size_t alignment = bytes >= kHugePage * 3 / 4 ? kHugePage : kCacheLine;
-  const std::size_t rounded = (bytes + alignment - 1) / alignment * alignment;
-  void* memory = std::aligned_alloc(alignment, rounded);
-  if (memory != nullptr) ask_for_huge_pages(memory, rounded);
+  void* memory = nullptr;
+  if (posix_memalign(&memory, bytes >= kHugePage ? kHugePage : kCacheLine, bytes) != 0)
+    return nullptr;
+  ask_for_huge_pages(memory, bytes);
   return memory;
 }
 

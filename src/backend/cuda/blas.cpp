@@ -11,6 +11,9 @@ constexpr double kOne = 1;
 // Up to this size in every dimension, our kernel is done about when cuBLAS has launched one.
 constexpr Index kSmallProduct = 128;
 
+// Beyond this a kept plan gains nothing, and cublasDgemm has the fewer limits on size.
+constexpr Index kPlannedProduct = 4096;
+
 // cuBLAS's syrk never splits the inner dimension, so below this order it leaves most of the card
 // idle: on 1e6 x 100 it takes ten times as long as gemm.
 constexpr Index kMinSyrkOrder = 1000;
@@ -22,10 +25,14 @@ cublasOperation_t operation(const Oriented& a) { return a.transposed ? CUBLAS_OP
 void CudaBackend::general_product(const Oriented& a, const Oriented& b, double beta,
                                   const View& c) {
   const Index inner = a.shape().cols;
-  if (beta == 0 && std::max({c.shape.rows, c.shape.cols, inner}) <= kSmallProduct) {
+  const Index largest = std::max({c.shape.rows, c.shape.cols, inner});
+  if (beta == 0 && largest <= kSmallProduct) {
     check(launch_small_gemm(a, b, c, stream_.get()), "multiply");
-  } else {
-    gemm_plans_.multiply(a, b, beta, c);
+  } else if (largest > kPlannedProduct || !gemm_plans_.multiply(a, b, beta, c)) {
+    check(cublasDgemm_64(blas_.get(), operation(a), operation(b), c.shape.rows, c.shape.cols, inner,
+                         &kOne, a.view.doubles(), a.view.ld, b.view.doubles(), b.view.ld, &beta,
+                         c.doubles(), c.ld),
+          "multiply");
   }
 }
 

@@ -119,7 +119,8 @@ CudaBackend::CudaBackend()
 }
 
 BackendTraits CudaBackend::traits() const {
-  // Before CUDA 13.4 update 1, getrf's pivoting overflows once column * ld passes 2^31 - 1.
+  // Past this, column * ld overflows in getrf's pivoting. NVIDIA lists that as fixed in CUDA 13.4
+  // update 1, which is untested here, so the limit holds for every version.
   constexpr Index kMaxLuOrder = 46336;
   static_assert(kMaxLuOrder * kMaxLuOrder <= INT_MAX);
   return {"cuda",

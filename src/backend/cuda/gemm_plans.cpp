@@ -43,8 +43,8 @@ GemmPlans::GemmPlans(cudaStream_t stream, void* workspace, std::size_t workspace
   handle_.reset(handle);
 }
 
-GemmPlans::Plan GemmPlans::make_plan(const Oriented& a, const Oriented& b, const View& c,
-                                     std::uint32_t alignment) {
+std::optional<GemmPlans::Plan> GemmPlans::make_plan(const Oriented& a, const Oriented& b,
+                                                    const View& c, std::uint32_t alignment) {
   Plan plan{};
   check(cublasLtMatmulDescInit(&plan.operation, CUBLAS_COMPUTE_64F, CUDA_R_64F), kPlanning);
   orient(plan.operation, CUBLASLT_MATMUL_DESC_TRANSA, a.transposed);
@@ -64,15 +64,15 @@ GemmPlans::Plan GemmPlans::make_plan(const Oriented& a, const Oriented& b, const
 
   cublasLtMatmulHeuristicResult_t best{};
   int found = 0;
-  check(cublasLtMatmulAlgoGetHeuristic(handle_.get(), &plan.operation, &plan.a, &plan.b, &plan.c,
-                                       &plan.c, &preference, 1, &best, &found),
-        kPlanning);
-  if (found == 0) check(CUBLAS_STATUS_NOT_SUPPORTED, kPlanning);
+  const cublasStatus_t status =
+      cublasLtMatmulAlgoGetHeuristic(handle_.get(), &plan.operation, &plan.a, &plan.b, &plan.c,
+                                     &plan.c, &preference, 1, &best, &found);
+  if (status != CUBLAS_STATUS_SUCCESS || found == 0) return std::nullopt;
   plan.algorithm = best.algo;
   return plan;
 }
 
-void GemmPlans::multiply(const Oriented& a, const Oriented& b, double beta, const View& c) {
+bool GemmPlans::multiply(const Oriented& a, const Oriented& b, double beta, const View& c) {
   const std::uint32_t alignment = common_alignment(a.view.data, b.view.data, c.data);
   const Form form{c.shape.rows, c.shape.cols, a.shape().cols,      a.view.ld,          b.view.ld,
                   c.ld,         alignment,    Index{a.transposed}, Index{b.transposed}};
@@ -81,12 +81,14 @@ void GemmPlans::multiply(const Oriented& a, const Oriented& b, double beta, cons
     if (plans_.size() >= kMaxPlans) plans_.clear();
     known = plans_.emplace(form, make_plan(a, b, c, alignment)).first;
   }
-  Plan& plan = known->second;
+  if (!known->second) return false;
+  Plan& plan = *known->second;
   const double one = 1;
   check(cublasLtMatmul(handle_.get(), &plan.operation, &one, a.view.data, &plan.a, b.view.data,
                        &plan.b, &beta, c.data, &plan.c, c.data, &plan.c, &plan.algorithm,
                        workspace_, workspace_bytes_, stream_),
         "multiply");
+  return true;
 }
 
 }  // namespace gpumat::cuda

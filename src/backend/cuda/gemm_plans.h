@@ -4,6 +4,7 @@
 
 #include <array>
 #include <map>
+#include <optional>
 
 #include "backend/cuda/owned.h"
 #include "base/types.h"
@@ -17,8 +18,8 @@ class GemmPlans {
   GemmPlans() = default;
   GemmPlans(cudaStream_t stream, void* workspace, std::size_t workspace_bytes);
 
-  // c = a b + beta c
-  void multiply(const Oriented& a, const Oriented& b, double beta, const View& c);
+  // c = a b + beta c. False, having done nothing, if cuBLASLt offers no kernel.
+  bool multiply(const Oriented& a, const Oriented& b, double beta, const View& c);
 
  private:
   using Form = std::array<Index, 9>;  // everything that the choice depends on
@@ -31,13 +32,14 @@ class GemmPlans {
     cublasLtMatmulAlgo_t algorithm;
   };
 
-  Plan make_plan(const Oriented& a, const Oriented& b, const View& c, std::uint32_t alignment);
+  std::optional<Plan> make_plan(const Oriented& a, const Oriented& b, const View& c,
+                                std::uint32_t alignment);
 
   Owned<cublasLtHandle_t, cublasLtDestroy> handle_;
   cudaStream_t stream_ = nullptr;
   void* workspace_ = nullptr;
   std::size_t workspace_bytes_ = 0;
-  std::map<Form, Plan> plans_;
+  std::map<Form, std::optional<Plan>> plans_;
 };
 
 }  // namespace gpumat::cuda

@@ -17,8 +17,8 @@ struct Factor {
 };
 
 // Copies a tile to shared memory, with neighbouring threads on neighbouring elements.
-__device__ void stage(const Factor& factor, int first_outer, int first_inner, int inner,
-                      double (&tile)[kDepth][kTile + 1]) {
+__device__ __forceinline__ void stage(const Factor& factor, int first_outer, int first_inner,
+                                      int inner, double (&tile)[kDepth][kTile + 1]) {
   const bool outer_is_dense = factor.outer_stride == 1;
   const int i = outer_is_dense ? threadIdx.x : threadIdx.y;
 #pragma unroll

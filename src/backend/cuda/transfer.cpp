@@ -2,8 +2,10 @@
 
 #include <algorithm>
 #include <atomic>
+#include <climits>
 #include <cstring>
 #include <future>
+#include <system_error>
 #include <thread>
 #include <utility>
 
@@ -15,9 +17,16 @@ namespace {
 
 constexpr std::size_t kStageBytes = kMiB;
 constexpr unsigned kMaxThreads = 16;
+constexpr std::size_t kMaxPitch = INT_MAX;  // cudaDeviceProp::memPitch
 
 void queue_copy(const View& from, const View& to, cudaMemcpyKind kind, cudaStream_t stream) {
   const std::size_t size = element_bytes(from.type);
+  if (from.shape.cols > 1 && std::max(from.ld, to.ld) * size > kMaxPitch) {
+    for (const Window& column : tiles_of(from.shape, from.shape.rows)) {
+      queue_copy(from.block(column), to.block(column), kind, stream);
+    }
+    return;
+  }
   check(from.contiguous() && to.contiguous()
             ? cudaMemcpyAsync(to.data, from.data, from.bytes(), kind, stream)
             : cudaMemcpy2DAsync(to.data, to.ld * size, from.data, from.ld * size,
@@ -46,8 +55,12 @@ class TileQueue {
 template <class Work>
 void in_parallel(int threads, Work work) {
   std::vector<std::future<void>> others;
-  for (int thread = 1; thread < threads; ++thread) {
-    others.push_back(std::async(std::launch::async, work, thread));
+  try {
+    for (int thread = 1; thread < threads; ++thread) {
+      others.push_back(std::async(std::launch::async, work, thread));
+    }
+  } catch (const std::system_error&) {
+    // The system allows no more threads; those that started share the work.
   }
   work(0);
   for (auto& other : others) other.get();
@@ -71,24 +84,33 @@ void Transfers::create_stages() {
   }
 }
 
-int Transfers::threads_for(std::size_t bytes) {
-  const std::size_t wanted = bytes / kStageBytes / 2;  // so that each has a tile for both stages
-  if (wanted < 2) return 0;
+bool Transfers::has_stages() {
   if (!std::exchange(tried_pinning_, true)) create_stages();
-  return static_cast<int>(std::min(wanted, stages_.size() / 2));
+  return !stages_.empty();
 }
 
+// Each should have a tile for both of its stages.
+int Transfers::threads_for(std::size_t bytes) const {
+  const std::size_t threads = std::min(bytes / kStageBytes, stages_.size()) / 2;
+  return static_cast<int>(std::max<std::size_t>(threads, 1));
+}
+
+void Transfers::wait(const char* action) const { check(cudaStreamSynchronize(stream_), action); }
+
 void Transfers::upload(const void* from, const View& to) {
-  const int threads = threads_for(to.bytes());
-  if (threads == 0) {
-    // A copy from pageable memory has left its source by the time that the call returns.
+  if (!has_stages()) {
     queue_copy(to.packed_at(from), to, cudaMemcpyHostToDevice, stream_);
+    wait("upload");  // R may change the source as soon as this returns
     return;
   }
+  const int threads = threads_for(to.bytes());
+  if (threads > 1) wait("upload");  // or every thread would spin behind the queued work
+  // Small uploads take the stages in turn, so that none has to wait for the one before it.
+  const std::size_t first = uploads_++;
   TileQueue queue(to);
-  in_parallel(threads, [&](int thread) {
-    for (int turn = 0; const Window* tile = queue.next(); turn ^= 1) {
-      const Stage& stage = stages_[2 * thread + turn];
+  in_parallel(threads, [&](std::size_t thread) {
+    for (std::size_t turn = 0; const Window* tile = queue.next(); turn ^= 1) {
+      const Stage& stage = stages_[(first + 2 * thread + turn) % stages_.size()];
       const View block = to.block(*tile);
       check(cudaEventSynchronize(stage.copied.get()), "upload");
       std::memcpy(stage.memory, to.packed_at(from).block(*tile).data, block.bytes());
@@ -99,12 +121,12 @@ void Transfers::upload(const void* from, const View& to) {
 }
 
 void Transfers::download(const View& from, void* to) {
-  const int threads = threads_for(from.bytes());
-  if (threads == 0) {
+  if (from.bytes() < 2 * kStageBytes || !has_stages()) {
     queue_copy(from, from.packed_at(to), cudaMemcpyDeviceToHost, stream_);
-    check(cudaStreamSynchronize(stream_), "download");
+    wait("download");
     return;
   }
+  wait("download");  // or every thread would spin behind the queued work
   TileQueue queue(from);
   const auto request = [&](const Stage& stage) {
     const Window* tile = queue.next();
@@ -115,8 +137,8 @@ void Transfers::download(const View& from, void* to) {
     }
     return tile;
   };
-  in_parallel(threads, [&](int thread) {
-    const Stage* current = &stages_[std::size_t{2} * thread];
+  in_parallel(threads_for(from.bytes()), [&](std::size_t thread) {
+    const Stage* current = &stages_[2 * thread];
     const Stage* spare = current + 1;
     for (const Window* tile = request(*current); tile != nullptr; std::swap(current, spare)) {
       const Window* following = request(*spare);

@@ -25,13 +25,17 @@ class Transfers {
     Owned<cudaEvent_t, cudaEventDestroy> copied;
   };
 
-  // How many threads should share a copy. With none, the driver is left to do it.
-  int threads_for(std::size_t bytes);
+  // False where memory cannot be pinned, and the driver is left to stage copies.
+  bool has_stages();
+  // How many threads should share a copy.
+  int threads_for(std::size_t bytes) const;
   void create_stages();
+  void wait(const char* action) const;
 
   cudaStream_t stream_;
   Owned<void*, cudaFreeHost> pinned_;
   std::vector<Stage> stages_;  // two a thread: one is filled while the other is on the bus
+  std::size_t uploads_ = 0;
   bool tried_pinning_ = false;
 };
 

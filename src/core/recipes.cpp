@@ -1,0 +1,69 @@
+#include "core/recipes.h"
+
+#include <algorithm>
+#include <optional>
+#include <vector>
+
+#include "core/evaluate.h"
+
+namespace gpumat {
+namespace {
+
+std::vector<std::weak_ptr<Value>> tracked;
+std::size_t prune_at = 0;
+
+// The stored inputs that would be freed along with a recipe.
+struct SoleInputs {
+  double bytes = 0;
+  std::optional<Matrix> reusable;  // one that is read only at the place being written
+};
+
+void survey(const Value& root, const Value& x, bool in_place, SoleInputs& found) {
+  const auto visit = [&](const ValuePtr& input, bool same_place) {
+    if (input.use_count() == 1) survey(root, *input, in_place && same_place, found);
+  };
+  if (const auto* step = x.as<Elementwise>()) {
+    visit(step->left, true);
+    visit(step->right, true);
+  } else if (const auto* turned = x.as<Transposed>()) {
+    visit(turned->source, false);
+  } else if (const auto* matrix = x.as<Matrix>(); matrix != nullptr && !matrix->is_shared()) {
+    found.bytes += bytes_of(x.type(), x.shape());
+    if (in_place && x.type() == root.type()) found.reusable = *matrix;
+  }
+}
+
+void settle(Value& x) {
+  SoleInputs inputs;
+  survey(x, x, true, inputs);
+  if (inputs.bytes <= bytes_of(x.type(), x.shape())) return;
+  // The pool is full, but each element is read before it is written, so an input can be the output.
+  if (inputs.reusable) {
+    store_in(x, *inputs.reusable);
+  } else {
+    try_store(x);
+  }
+}
+
+}  // namespace
+
+void track_recipe(const ValuePtr& x) {
+  if (tracked.size() >= prune_at) {
+    const auto done = [](const std::weak_ptr<Value>& entry) {
+      const ValuePtr value = entry.lock();
+      return !value || value->as<Matrix>() != nullptr;
+    };
+    tracked.erase(std::remove_if(tracked.begin(), tracked.end(), done), tracked.end());
+    prune_at = 2 * tracked.size() + 1024;
+  }
+  tracked.push_back(x);
+}
+
+// Newest first, so that a whole expression is done in one pass, and its parts then no longer exist.
+void settle_recipes() {
+  for (auto entry = tracked.rbegin(); entry != tracked.rend(); ++entry) {
+    if (const ValuePtr value = entry->lock()) settle(*value);
+  }
+}
+
+}  // namespace gpumat

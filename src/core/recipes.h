@@ -1,0 +1,16 @@
+#pragma once
+
+// A recipe keeps its inputs alive, so a list of pending sums can hold several times the memory of
+// the sums themselves. Deferring must never make a program run out of memory that would fit if each
+// step were computed at once, so such recipes are tracked, and settled when the pool is full.
+
+#include "core/value.h"
+
+namespace gpumat {
+
+void track_recipe(const ValuePtr& x);
+
+// Computes the tracked recipes whose inputs nothing else needs. Never collects garbage.
+void settle_recipes();
+
+}  // namespace gpumat

@@ -17,10 +17,14 @@ namespace gpumat {
 struct BackendTraits {
   const char* name;
   bool survives_fork;
-  bool keeps_freed_memory;        // until trim()
-  std::size_t tolerated_garbage;  // bytes that cost less to map afresh than to collect
-  Index panel_width;              // columns that a blocked algorithm takes at a time
+  bool keeps_freed_memory;  // until trim()
+  // Below the first, new memory costs less than a collection. Above the second, it costs more than
+  // any share of the time that collections may take.
+  std::size_t tolerated_garbage;
+  std::size_t most_garbage;
+  Index panel_width;  // columns that a blocked algorithm takes at a time
   Index max_lu_order;
+  Part cholesky_triangle;
 };
 
 struct Triangle {
@@ -28,8 +32,6 @@ struct Triangle {
   Part part;  // as stored, before any transposition
   bool unit_diagonal = false;
 };
-
-enum class UpperFill : std::uint8_t { Zero, Mirror };
 
 using Description = std::vector<std::pair<std::string, std::string>>;
 
@@ -58,8 +60,9 @@ class Backend {
   // Returns whether an integer overflowed.
   virtual bool evaluate(const Program& program, const Target& target) = 0;
   virtual void transpose(const View& from, const View& to) = 0;
-  // Overwrites what lies above the diagonal of a square matrix.
-  virtual void fill_upper(const View& a, UpperFill fill) = 0;
+  // These two overwrite the other triangle of a square matrix: with its mirror image, or zeros.
+  virtual void mirror_lower(const View& a) = 0;
+  virtual void keep_triangle(const View& a, Part part) = 0;
   // Sets two views to zero, each one row or one column. Two, because a launch is most of the cost.
   virtual void clear(const View& a, const View& b) = 0;
   // The largest absolute column sum; not finite if any element is not.
@@ -72,10 +75,11 @@ class Backend {
   // b = inverse(a) b, where a has no zero on its diagonal.
   virtual void trsm(const Triangle& a, const View& b) = 0;
 
-  // As in LAPACK, in place, returning `info`. Pivots count from one. Cholesky is the lower form.
+  // As in LAPACK, in place, returning `info`. Pivots count from one.
   virtual std::size_t getrf_workspace(const View& a) = 0;
   virtual Index getrf(const View& a, const View& pivots, void* workspace) = 0;
   virtual void getrs(const View& lu, const View& pivots, const View& b) = 0;
+  // On the triangle that the traits name.
   virtual std::size_t potrf_workspace(const View& a) = 0;
   virtual Index potrf(const View& a, void* workspace) = 0;
 };

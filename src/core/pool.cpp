@@ -89,16 +89,18 @@ void Pool::release(void* memory, std::size_t bytes) noexcept {
 
 // Collecting early keeps garbage from filling a card that others may share.
 void Pool::collect_if_worthwhile(double bytes) {
-  const std::size_t tolerated = backend_.traits().tolerated_garbage;
-  const std::size_t allowed = std::max(held_, live_ + live_ / 2 + tolerated);
-  if (static_cast<double>(stats_.in_use) + bytes <= static_cast<double>(allowed)) return;
-
-  // The host can queue work far faster than the device does it. Running further ahead would gain
-  // nothing and take memory for every result in the queue.
-  while (last_size_ > 0 && !minor_budget_.allows_one() && backend_.busy()) {
-    std::this_thread::yield();
+  const BackendTraits traits = backend_.traits();
+  const std::size_t tolerated = traits.tolerated_garbage;
+  const double wanted = static_cast<double>(stats_.in_use) + bytes;
+  if (wanted - static_cast<double>(live_) <= static_cast<double>(traits.most_garbage)) {
+    if (wanted <= static_cast<double>(std::max(held_, live_ + live_ / 2 + tolerated))) return;
+    // The host can queue work far faster than the device does it. Running further ahead would gain
+    // nothing and take memory for every result in the queue.
+    while (last_size_ > 0 && !minor_budget_.allows_one() && backend_.busy()) {
+      std::this_thread::yield();
+    }
+    if (!minor_budget_.allows_one()) return;
   }
-  if (!minor_budget_.allows_one()) return;
   collect(Collection::Minor);
 
   // What was live at a minor collection is promoted, and later ones pass over it.

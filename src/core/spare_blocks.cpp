@@ -20,7 +20,7 @@ void* SpareBlocks::take(std::size_t bytes) {
 
 void SpareBlocks::give(void* memory, std::size_t bytes) noexcept {
   // When there is no room, sizes that are no longer asked for should not keep this one out.
-  if (bytes <= kMaxBytes && bytes_ + bytes > kMaxBytes && by_size_.size() > 1) release_all();
+  if (bytes <= kMaxBytes && bytes_ + bytes > kMaxBytes) release_all_but(bytes);
   if (bytes_ + bytes > kMaxBytes) {
     backend_.release(memory);
     return;
@@ -33,12 +33,16 @@ void SpareBlocks::give(void* memory, std::size_t bytes) noexcept {
   }
 }
 
-void SpareBlocks::release_all() noexcept {
-  for (const auto& [size, blocks] : by_size_) {
-    for (void* memory : blocks) backend_.release(memory);
+void SpareBlocks::release_all_but(std::size_t kept) noexcept {
+  for (auto entry = by_size_.begin(); entry != by_size_.end();) {
+    if (entry->first == kept) {
+      ++entry;
+      continue;
+    }
+    for (void* memory : entry->second) backend_.release(memory);
+    bytes_ -= entry->first * entry->second.size();
+    entry = by_size_.erase(entry);
   }
-  by_size_.clear();
-  bytes_ = 0;
 }
 
 }  // namespace gpumat

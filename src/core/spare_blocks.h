@@ -18,11 +18,13 @@ class SpareBlocks {
   void* take(std::size_t bytes);
   // Keeps the block, or releases it to the back end.
   void give(void* memory, std::size_t bytes) noexcept;
-  void release_all() noexcept;
+  void release_all() noexcept { release_all_but(0); }
 
   std::size_t bytes() const { return bytes_; }
 
  private:
+  void release_all_but(std::size_t kept) noexcept;
+
   Backend& backend_;
   std::unordered_map<std::size_t, std::vector<void*>> by_size_;
   std::size_t bytes_ = 0;

@@ -1,6 +1,5 @@
 #include "core/transfer.h"
 
-#include "base/huge_pages.h"
 #include "base/tiles.h"
 #include "core/evaluate.h"
 #include "core/runtime.h"
@@ -35,7 +34,6 @@ ValuePtr upload(const void* from, Type type, Shape shape) {
 
 void download(const View& from, void* to) {
   if (from.shape.empty()) return;
-  ask_for_huge_pages(to, from.bytes());
   backend().download(from, to);
   Runtime::get().traffic().bytes_downloaded += from.bytes();
 }

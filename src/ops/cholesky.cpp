@@ -1,6 +1,3 @@
-// Both routines work on the lower factor L = R', on which cuSOLVER is about twice as fast. The
-// transposes are deferred, so a factor that is passed straight on is never turned round.
-
 #include "ops/cholesky.h"
 
 #include <algorithm>
@@ -17,7 +14,7 @@
 namespace gpumat {
 namespace {
 
-// The inverse is lower triangular too, so each panel of it needs only the rows from its own down.
+// The inverse of R' is lower triangular, so each panel of it needs only the rows from its own down.
 Matrix lower_inverse(const TriangularMatrix& upper, Index order, Index width) {
   Matrix inverse = identity(order);
   for (Index first = 0; first < order; first += width) {
@@ -38,21 +35,25 @@ Matrix lower_crossproduct(const View& x, Index width) {
     backend().syrk({x.block({first, 0, {end - first, end}}), true}, end == order ? 0 : 1,
                    result.view().block({0, 0, {end, end}}));
   }
-  backend().fill_upper(result.view(), UpperFill::Mirror);
+  backend().mirror_lower(result.view());
   return result;
 }
 
 }  // namespace
 
+// cuSOLVER is about twice as fast on the lower triangle as on R's upper one. The transpose back is
+// deferred, so a factor that is passed straight on is never turned round.
 Cholesky cholesky(const ValuePtr& a) {
-  const Matrix lower = scratch_copy(*transposed(a), a->shape());
+  const Part part = backend().traits().cholesky_triangle;
+  const auto turned = [part](const ValuePtr& x) { return part == Part::Lower ? transposed(x) : x; };
+  const Matrix factor = scratch_copy(*turned(a), a->shape());
   const Memory workspace =
-      pool().allocate(static_cast<double>(backend().potrf_workspace(lower.view())));
-  if (!is_finite(lower.view(), Part::Lower)) return {};
-  const Index failed_minor = backend().potrf(lower.view(), workspace.get());
+      pool().allocate(static_cast<double>(backend().potrf_workspace(factor.view())));
+  if (!is_finite(factor.view(), part)) return {};
+  const Index failed_minor = backend().potrf(factor.view(), workspace.get());
   if (failed_minor > 0) return {nullptr, failed_minor};
-  backend().fill_upper(lower.view(), UpperFill::Zero);
-  return {transposed(stored(lower))};
+  backend().keep_triangle(factor.view(), part);
+  return {turned(stored(factor))};
 }
 
 ValuePtr cholesky_inverse(const ValuePtr& r, Index order) {

@@ -64,7 +64,7 @@ ValuePtr product(const ValuePtr& left, const ValuePtr& right) {
   const Factors factors = evened(a, b, result, symmetric);
   if (symmetric && result.shape().rows > 1) {
     backend().syrk(factors.a, 0, factors.c);
-    backend().fill_upper(result.view(), UpperFill::Mirror);
+    backend().mirror_lower(result.view());
   } else {
     backend().gemm(factors.a, factors.b, factors.c);
   }

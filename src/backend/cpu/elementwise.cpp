@@ -6,7 +6,9 @@
 namespace gpumat {
 namespace {
 
-constexpr int kLanes = 32;
+// Long runs spread the cost of decoding; short ones keep the ragged end of a column short.
+constexpr int kLongRun = 128;
+constexpr int kShortRun = 16;
 
 // Columns are taken a few at a time if that lets a transposed input use whole cache lines.
 Index strip_width(const Program& program) {
@@ -15,33 +17,47 @@ Index strip_width(const Program& program) {
   return any_transposed ? 8 : 1;
 }
 
-int lanes_left(Index remaining) { return static_cast<int>(std::min<Index>(kLanes, remaining)); }
+int lanes_left(Index remaining) { return static_cast<int>(std::min<Index>(kShortRun, remaining)); }
 
-}  // namespace
-
-bool CpuBackend::evaluate(const Program& program, const Target& target) {
+// R builds for the oldest x86-64, whose vectors are half as wide and cannot convert integers well.
+#if defined(__x86_64__) && defined(__GLIBC__) && !defined(__clang__)
+__attribute__((flatten, target_clones("avx2", "default")))
+#endif
+bool run(const Program& program, const Target& target) {
   const auto [rows, cols] = target.out.shape;
-  double temporaries[Program::kMaxTemporaries * kLanes];
+  double temporaries[Program::kMaxTemporaries * kLongRun];
   bool overflowed = false;
-  const auto run = [&](const Lanes& lanes) {
-    overflowed |= run_lanes<kLanes, 1>(program, target, lanes, temporaries);
+  const auto run_short = [&](const Lanes& lanes) {
+    overflowed |= run_lanes<kShortRun, 1>(program, target, lanes, temporaries);
   };
 
-  if (rows < kLanes && cols > rows) {  // short columns would leave most lanes idle
-    for (Index col = 0; col < cols; col += kLanes) {
-      for (Index row = 0; row < rows; ++row) run({row, col, 0, 1, lanes_left(cols - col)});
+  if (rows < kShortRun && cols > rows) {  // short columns would leave most lanes idle
+    for (Index col = 0; col < cols; col += kShortRun) {
+      for (Index row = 0; row < rows; ++row) run_short({row, col, 0, 1, lanes_left(cols - col)});
     }
     return overflowed;
   }
   const Index width = strip_width(program);
   for (Index strip = 0; strip < cols; strip += width) {
-    for (Index row = 0; row < rows; row += kLanes) {
+    for (Index row = 0, height = 0; row < rows; row += height) {
+      height = rows - row >= kLongRun ? kLongRun : kShortRun;
       for (Index col = strip; col < std::min(cols, strip + width); ++col) {
-        run({row, col, 1, 0, lanes_left(rows - row)});
+        if (height == kLongRun) {
+          overflowed |=
+              run_lanes<kLongRun, 1>(program, target, {row, col, 1, 0, kLongRun}, temporaries);
+        } else {
+          run_short({row, col, 1, 0, lanes_left(rows - row)});
+        }
       }
     }
   }
   return overflowed;
+}
+
+}  // namespace
+
+bool CpuBackend::evaluate(const Program& program, const Target& target) {
+  return run(program, target);
 }
 
 }  // namespace gpumat

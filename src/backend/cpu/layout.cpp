@@ -33,12 +33,15 @@ void CpuBackend::transpose(const View& from, const View& to) {
   }
 }
 
-void CpuBackend::fill_upper(const View& a, UpperFill fill) {
-  if (fill == UpperFill::Mirror) {
-    transpose_part<double>(a, a, Part::Upper);
-    return;
+void CpuBackend::mirror_lower(const View& a) { transpose_part<double>(a, a, Part::Upper); }
+
+void CpuBackend::keep_triangle(const View& a, Part part) {
+  for (Index col = 0; col < a.shape.cols; ++col) {
+    const RowRange kept = rows_of(part, a.shape.rows, col);
+    double* column = a.doubles() + col * a.ld;
+    std::fill(column, column + kept.begin, 0.0);
+    std::fill(column + kept.end, column + a.shape.rows, 0.0);
   }
-  for (Index col = 1; col < a.shape.cols; ++col) std::fill_n(a.doubles() + col * a.ld, col, 0.0);
 }
 
 void CpuBackend::clear(const View& a, const View& b) {

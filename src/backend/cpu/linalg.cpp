@@ -123,7 +123,7 @@ void CpuBackend::getrs(const View& lu, const View& pivots, const View& b) {
 
 Index CpuBackend::potrf(const View& a, void* /*workspace*/) {
   Fortran m(a);
-  char part = 'L';
+  char part = 'U';
   blas_int info = 0;
   arma::lapack::potrf(&part, &m.rows, m.data, &m.ld, &info);
   return info;

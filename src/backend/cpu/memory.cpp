@@ -8,7 +8,6 @@
 #include <string>
 
 #include "backend/cpu/cpu_backend.h"
-#include "base/huge_pages.h"
 
 namespace gpumat {
 namespace {
@@ -33,8 +32,10 @@ BackendTraits CpuBackend::traits() const {
           /*survives_fork=*/true,
           /*keeps_freed_memory=*/false,
           /*tolerated_garbage=*/16 * kMiB,
-          /*panel_width=*/64,
-          /*max_lu_order=*/INT_MAX};
+          /*most_garbage=*/448 * kMiB,
+          /*panel_width=*/128,
+          /*max_lu_order=*/INT_MAX,
+          /*cholesky_triangle=*/Part::Upper};
 }
 
 // Linux grants memory that it does not have, and later kills the process; refusing in time is up to
@@ -53,10 +54,7 @@ std::size_t CpuBackend::capacity(std::size_t in_use) {
 void* CpuBackend::allocate(std::size_t bytes) {
   constexpr std::size_t kCacheLine = 64;
   void* memory = nullptr;
-  if (posix_memalign(&memory, bytes >= kHugePage ? kHugePage : kCacheLine, bytes) != 0)
-    return nullptr;
-  ask_for_huge_pages(memory, bytes);
-  return memory;
+  return posix_memalign(&memory, kCacheLine, bytes) == 0 ? memory : nullptr;
 }
 
 void CpuBackend::release(void* memory) noexcept { std::free(memory); }

@@ -29,7 +29,8 @@ class CudaBackend final : public Backend {
 
   bool evaluate(const Program& program, const Target& target) override;
   void transpose(const View& from, const View& to) override;
-  void fill_upper(const View& a, UpperFill fill) override;
+  void mirror_lower(const View& a) override;
+  void keep_triangle(const View& a, Part part) override;
   void clear(const View& a, const View& b) override;
   double norm1(const View& a, Part part) override;
 

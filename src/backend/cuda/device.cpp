@@ -127,8 +127,10 @@ BackendTraits CudaBackend::traits() const {
           /*survives_fork=*/false,
           /*keeps_freed_memory=*/true,
           /*tolerated_garbage=*/256 * kMiB,
+          /*most_garbage=*/SIZE_MAX,
           /*panel_width=*/2048,
-          kMaxLuOrder};
+          kMaxLuOrder,
+          /*cholesky_triangle=*/Part::Lower};
 }
 
 Description CudaBackend::describe() const {

@@ -4,7 +4,7 @@
 
 #include <cuda_runtime_api.h>
 
-#include "backend/backend.h"
+#include "base/program.h"
 
 namespace gpumat::cuda {
 
@@ -16,7 +16,8 @@ cudaError_t launch_program(const Program& program, const Target& target, int* ov
                            cudaStream_t stream);
 
 cudaError_t launch_transpose(const View& from, const View& to, cudaStream_t stream);
-cudaError_t launch_fill_upper(const View& a, UpperFill fill, cudaStream_t stream);
+cudaError_t launch_mirror_lower(const View& a, cudaStream_t stream);
+cudaError_t launch_keep_triangle(const View& a, Part part, cudaStream_t stream);
 cudaError_t launch_clear(const View& a, const View& b, cudaStream_t stream);
 
 // Raises *largest, in device memory, to the norm.

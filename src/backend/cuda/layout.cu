@@ -5,51 +5,56 @@
 namespace gpumat::cuda {
 namespace {
 
+constexpr int kThreads = 256;
 constexpr int kTile = 32;
 constexpr int kColumnsAtOnce = 4;
 
-enum class Write { All, MirrorUpper, ZeroUpper };
-
 // A block writes one tile of `to` from the opposite tile of `from`. Passing through shared memory
 // lets both the reads and the writes run down columns.
-template <class T, Write kWrite>
+template <class T, bool kAboveDiagonalOnly>
 __global__ void transpose_tiles(const T* from, Index from_ld, T* to, Index to_ld, Shape shape,
                                 unsigned row_tiles) {
   __shared__ T tile[kTile][kTile + 1];  // the extra element avoids bank conflicts
   const Index top = Index{blockIdx.x % row_tiles} * kTile;
   const Index left = Index{blockIdx.x / row_tiles} * kTile;
-  if (kWrite != Write::All && top > left) return;
+  if (kAboveDiagonalOnly && top > left) return;
   const auto written = [&](Index row, Index col) {
-    return row < shape.rows && col < shape.cols && (kWrite == Write::All || row < col);
+    return row < shape.rows && col < shape.cols && (!kAboveDiagonalOnly || row < col);
   };
 
-  if (kWrite != Write::ZeroUpper) {
 #pragma unroll
-    for (int pass = 0; pass < kTile; pass += kColumnsAtOnce) {
-      const int i = pass + threadIdx.y;
-      const Index col = left + threadIdx.x;
-      if (written(top + i, col)) tile[i][threadIdx.x] = from[col + (top + i) * from_ld];
-    }
-    __syncthreads();
+  for (int pass = 0; pass < kTile; pass += kColumnsAtOnce) {
+    const int i = pass + threadIdx.y;
+    const Index col = left + threadIdx.x;
+    if (written(top + i, col)) tile[i][threadIdx.x] = from[col + (top + i) * from_ld];
   }
+  __syncthreads();
 #pragma unroll
   for (int pass = 0; pass < kTile; pass += kColumnsAtOnce) {
     const int j = pass + threadIdx.y;
     const Index row = top + threadIdx.x;
     if (written(row, left + j)) {
-      to[row + (left + j) * to_ld] = kWrite == Write::ZeroUpper ? T{0} : tile[threadIdx.x][j];
+      to[row + (left + j) * to_ld] = tile[threadIdx.x][j];
     }
   }
 }
 
-template <class T, Write kWrite>
+template <class T, bool kAboveDiagonalOnly>
 cudaError_t launch(const View& from, const View& to, cudaStream_t stream) {
   const auto row_tiles = static_cast<unsigned>(ceil_div(to.shape.rows, kTile));
   const auto blocks = static_cast<unsigned>(row_tiles * ceil_div(to.shape.cols, kTile));
-  transpose_tiles<T, kWrite><<<blocks, dim3(kTile, kColumnsAtOnce), 0, stream>>>(
+  transpose_tiles<T, kAboveDiagonalOnly><<<blocks, dim3(kTile, kColumnsAtOnce), 0, stream>>>(
       static_cast<const T*>(from.data), from.ld, static_cast<T*>(to.data), to.ld, to.shape,
       row_tiles);
   return cudaGetLastError();
+}
+
+// A block takes a column.
+__global__ void clear_outside(double* a, Index ld, Index rows, Part part) {
+  const RowRange kept = rows_of(part, rows, blockIdx.x);
+  double* column = a + blockIdx.x * ld;
+  for (Index row = threadIdx.x; row < kept.begin; row += kThreads) column[row] = 0;
+  for (Index row = kept.end + threadIdx.x; row < rows; row += kThreads) column[row] = 0;
 }
 
 // One row or one column.
@@ -72,20 +77,24 @@ __global__ void clear_lines(Line a, Line b) {
 }  // namespace
 
 cudaError_t launch_clear(const View& a, const View& b, cudaStream_t stream) {
-  constexpr int kThreads = 256;
   const Index blocks = ceil_div(std::max(a.shape.size(), b.shape.size()), kThreads);
   clear_lines<<<static_cast<unsigned>(blocks), kThreads, 0, stream>>>(line_of(a), line_of(b));
   return cudaGetLastError();
 }
 
 cudaError_t launch_transpose(const View& from, const View& to, cudaStream_t stream) {
-  return from.type == Type::Double ? launch<double, Write::All>(from, to, stream)
-                                   : launch<int, Write::All>(from, to, stream);
+  return from.type == Type::Double ? launch<double, false>(from, to, stream)
+                                   : launch<int, false>(from, to, stream);
 }
 
-cudaError_t launch_fill_upper(const View& a, UpperFill fill, cudaStream_t stream) {
-  return fill == UpperFill::Mirror ? launch<double, Write::MirrorUpper>(a, a, stream)
-                                   : launch<double, Write::ZeroUpper>(a, a, stream);
+cudaError_t launch_mirror_lower(const View& a, cudaStream_t stream) {
+  return launch<double, true>(a, a, stream);
+}
+
+cudaError_t launch_keep_triangle(const View& a, Part part, cudaStream_t stream) {
+  clear_outside<<<static_cast<unsigned>(a.shape.cols), kThreads, 0, stream>>>(a.doubles(), a.ld,
+                                                                              a.shape.rows, part);
+  return cudaGetLastError();
 }
 
 }  // namespace gpumat::cuda

@@ -15,8 +15,12 @@ void CudaBackend::transpose(const View& from, const View& to) {
   check(launch_transpose(from, to, stream_.get()), "transpose");
 }
 
-void CudaBackend::fill_upper(const View& a, UpperFill fill) {
-  check(launch_fill_upper(a, fill, stream_.get()), "fill a triangle");
+void CudaBackend::mirror_lower(const View& a) {
+  check(launch_mirror_lower(a, stream_.get()), "mirror a triangle");
+}
+
+void CudaBackend::keep_triangle(const View& a, Part part) {
+  check(launch_keep_triangle(a, part, stream_.get()), "clear a triangle");
 }
 
 void CudaBackend::clear(const View& a, const View& b) {

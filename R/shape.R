@@ -61,6 +61,12 @@ setMethod("drop", "gpuMatrix", function(x) {
   if (all(dim(x) != 1L)) x else cpp_unclass(base::drop(cpp_unclass(x)))
 })
 
+diagonal_names <- function(x) {
+  leading <- seq_len(min(dim(x)))
+  labels <- rownames(x)[leading]
+  if (length(labels) > 0L && identical(labels, colnames(x)[leading])) labels
+}
+
 #' @rdname shapes
 #' @export
 setMethod("diag", "gpuMatrix", function(x, nrow, ncol, names = TRUE) {
@@ -71,8 +77,6 @@ setMethod("diag", "gpuMatrix", function(x, nrow, ncol, names = TRUE) {
   if (!missing(nrow) || !missing(ncol)) {
     stop_argument("'nrow' or 'ncol' cannot be specified when 'x' is a matrix")
   }
-  leading <- seq_len(min(dim(x)))
-  labels <- rownames(x)[leading]
-  shared <- length(labels) > 0L && identical(labels, colnames(x)[leading])
-  cpp_to_vector(cpp_diagonal(x), if (names && shared) labels)
+  labels <- if (names && !is.null(dimnames(x))) diagonal_names(x)
+  cpp_to_vector(cpp_diagonal(x), labels)
 })

@@ -25,6 +25,7 @@ INPUTS = {
     "chol": ("definite",),
     "chol2inv": ("definite",),
     "backsolve": ("definite", "general"),
+    "forwardsolve": ("definite", "column"),
     "add": TWO,
     "chain": TWO,
     "upload": ("host",),
@@ -50,6 +51,7 @@ def common_operations(linalg: Any) -> Operations:
     return {
         "product": lambda a, b: a @ b,
         "crossprod": lambda a: a.T @ a,
+        "tcrossprod": lambda a: a @ a.T,
         "solve": linalg.solve,
         "inverse": linalg.inv,
         "det": linalg.slogdet,
@@ -70,6 +72,8 @@ def load_torch() -> Peer:
         | {
             "chol2inv": torch.cholesky_inverse,
             "backsolve": lambda r, b: torch.linalg.solve_triangular(r, b, upper=True),
+            "forwardsolve": lambda a, b: torch.linalg.solve_triangular(a, b, upper=False),
+            "diag": torch.diag,
             "transpose": lambda a: a.T.contiguous(),
         },
     )
@@ -78,6 +82,7 @@ def load_torch() -> Peer:
 def load_cupy() -> Peer:
     cupy = import_module("cupy")
     device = cupy.cuda.Device()
+    linalg = import_module("cupyx.scipy.linalg")
     return Peer(
         f"CuPy {cupy.__version__}",
         cupy.asarray,
@@ -85,7 +90,9 @@ def load_cupy() -> Peer:
         lambda _: device.synchronize(),
         common_operations(cupy.linalg)
         | {
-            "backsolve": import_module("cupyx.scipy.linalg").solve_triangular,
+            "backsolve": linalg.solve_triangular,
+            "forwardsolve": lambda a, b: linalg.solve_triangular(a, b, lower=True),
+            "diag": lambda a: a.diagonal().copy(),
             "transpose": lambda a: cupy.ascontiguousarray(a.T),
         },
     )
@@ -100,6 +107,8 @@ def load_jax() -> Peer:
     operations = common_operations(jax.numpy.linalg) | {
         "chol2inv": lambda r: linalg.cho_solve((r, True), jax.numpy.eye(len(r))),
         "backsolve": linalg.solve_triangular,
+        "forwardsolve": lambda a, b: linalg.solve_triangular(a, b, lower=True),
+        "diag": jax.numpy.diag,
         "transpose": lambda a: a.T,
     }
     return Peer(

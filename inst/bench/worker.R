@@ -35,6 +35,7 @@ two <- c("general", "general")
 operations <- list(
   product = operation(two, function(a, b) a %*% b),
   crossprod = operation("general", function(a, b) crossprod(a)),
+  tcrossprod = operation("general", function(a, b) tcrossprod(a)),
   solve = operation(c("general", "column"), function(a, b) solve(a, b)),
   inverse = operation("general", function(a, b) solve(a)),
   det = operation("general", function(a, b) determinant(a)),
@@ -43,6 +44,10 @@ operations <- list(
   backsolve = operation(
     c("definite", "general"), function(r, b) backsolve(r, b)
   ),
+  forwardsolve = operation(
+    c("definite", "column"), function(l, b) forwardsolve(l, b)
+  ),
+  diag = operation("general", function(a, b) diag(a)),
   transpose = operation("general", function(a, b) t(a)),
   add = operation(two, function(a, b) a + b),
   chain = operation(two, function(a, b) (a - b) * (a + b) / 2 + 1),

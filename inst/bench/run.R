@@ -50,7 +50,7 @@ describe_hardware <- function() {
 
 # NVBLAS is preloaded, and passes what it does not take on to R's own BLAS.
 nvblas_environment <- function() {
-  toolkit <- dirname(dirname(normalizePath(Sys.which("nvcc"), mustWork = FALSE)))
+  toolkit <- Sys.getenv("CUDA_HOME", "/usr/local/cuda")
   places <- c(file.path(toolkit, c("lib64", "lib")), "/usr/lib/x86_64-linux-gnu")
   library <- Sys.glob(file.path(places, "libnvblas.so"))
   if (length(library) == 0L || !nzchar(Sys.which("nvidia-smi"))) {

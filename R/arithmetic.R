@@ -1,52 +1,140 @@
-#' Arithmetic
+#' Element-wise operations
 #'
-#' `+`, `-`, `*` and `/` run on the device when either operand is a gpuMatrix.
-#' The other may be a gpuMatrix, a matrix, or a vector, which is recycled.
+#' These run on the device when an operand is a gpuMatrix:
+#' * the operators `+ - * / ^ %% %/%`, `== != < <= > >=` and `& | !`;
+#' * the [Math][groupGeneric] group ([exp()], [log()], [sqrt()], [abs()],
+#'   [floor()], [sin()], [gamma()] and the rest), [round()], [signif()] and
+#'   [atan2()];
+#' * [is.na()], [is.nan()], [is.finite()] and [is.infinite()];
+#' * [pmin()], [pmax()], and [ifelse()] on a gpuMatrix test.
+#'
+#' Another operand may be a gpuMatrix, a matrix, or a vector, which is recycled.
 #' Types, `NA`, attributes, warnings and errors are as in base R.
 #'
 #' These operations are deferred: a chain of them runs as one pass, with no
-#' temporaries, when its result is needed. Integer arithmetic runs at once,
-#' because it has to warn of overflow. Other operators and the mathematical
-#' functions run on the host, and their result is sent back.
+#' temporaries, when its result is needed, together with a reduction at its end.
+#' A step that might warn, such as `log(x)` or integer `+`, runs at once, so that
+#' the warning comes at its own line. It too is deferred if its operand is known
+#' to be in range, as in `log(1 + exp(x))` or `sqrt(x^2 + y^2)`.
+#'
+#' Where base R would warn of lost precision, as in `1e20 %% 3` or next to a
+#' pole of `gamma()`, the call is left to base R.
 #'
 #' @return A gpuMatrix.
 #' @examples
 #' x <- gpuMatrix(1:6, 2)
 #' (x - c(10, 20)) / 2 + x * x
+#' ifelse(x > 2, log(x), pmax(x, 1.5))
 #' @name arithmetic
-#' @evalRd source("tools/method-aliases.R")$value(
-#'   c("+", "-", "*", "/", "Ops", "Math", "Math2", "log")
-#' )
-#' @exportMethod + - * / Ops Math Math2 log
+#' @aliases pmin pmax
+#' @evalRd source("tools/method-aliases.R")$value(c(
+#'   "+", "-", "*", "/", "Ops", "!", "Math", "Math2", "log", "atan2", "ifelse",
+#'   "is.na", "is.nan", "is.finite", "is.infinite"
+#' ))
+#' @exportMethod + - * / Ops ! Math Math2 log atan2 ifelse pmin pmax
+#' @exportMethod is.na is.nan is.finite is.infinite
 #' @include dispatch.R
 NULL
 
+unary <- function(name, x) cpp_unary(name, x) %||% on_host(get(name, baseenv()), x)
+
+binary <- function(name, x, y) {
+  cpp_fold(name, list(x, y), FALSE) %||% on_host(get(name, baseenv()), x, y)
+}
+
+# In a loop of small operations, every R function on the way counts, and so does
+# dispatch through a group.
 set_arithmetic_methods <- function(name) {
   operator <- get(name, baseenv())
-  # In a loop of small operations, every R function on the way counts.
   set_binary_methods(name, function(e1, e2) {
-    result <- .Call(`_gpumat_cpp_arithmetic`, name, e1, e2)
+    result <- .Call(`_gpumat_cpp_operator`, name, e1, e2)
     if (is.null(result)) on_host(operator, e1, e2) else result
   })
-  unary <- function(e1, e2) cpp_sign(name, e1) %||% on_host(operator, e1)
-  setMethod(name, c("gpuMatrix", "missing"), unary, where = topenv())
+  sign <- function(e1, e2) unary(name, e1)
+  setMethod(name, c("gpuMatrix", "missing"), sign, where = topenv())
 }
 
 invisible(lapply(c("+", "-", "*", "/"), set_arithmetic_methods))
 
-# The rest of these groups run on the host. They would otherwise inherit methods
-# from the methods package that lose attributes, and even log()'s base.
-# nolint start: object_usage_linter.
-set_binary_methods("Ops", function(e1, e2) {
-  on_host(get(.Generic, baseenv()), e1, e2)
-}, c(plain_classes, "structure", "ANY"))
+invisible(lapply(c("!", "is.na", "is.nan", "is.finite", "is.infinite"), function(name) {
+  setMethod(name, "gpuMatrix", function(x) unary(name, x), where = topenv())
+}))
 
-setMethod("Math", "gpuMatrix", function(x) on_host(get(.Generic, baseenv()), x))
+# nolint start: object_usage_linter.
+operate <- function(e1, e2) {
+  result <- .Call(`_gpumat_cpp_operator`, .Generic, e1, e2)
+  if (is.null(result)) on_host(get(.Generic, baseenv()), e1, e2) else result
+}
+
+# The methods package's own method for a "structure" would lose attributes.
+set_binary_methods("Ops", operate, c(plain_classes, "structure", "ANY"))
+
+setMethod("Math", "gpuMatrix", function(x) {
+  if (startsWith(.Generic, "cum")) cumulate(.Generic, x) else unary(.Generic, x)
+})
+
+set_binary_methods("Math2", function(x, digits) binary(.Generic, x, digits), "structure")
 
 setMethod("Math2", "gpuMatrix", function(x, digits) {
-  f <- get(.Generic, baseenv())
-  if (missing(digits)) on_host(f, x) else on_host(f, x, digits)
+  if (!missing(digits)) {
+    binary(.Generic, x, digits)
+  } else if (.Generic == "round") {
+    unary("round", x)
+  } else {
+    binary("signif", x, 6)
+  }
 })
 # nolint end
 
-setMethod("log", "gpuMatrix", function(x, ...) on_host(log, x, ...))
+has_base <- function(...) ...length() == 1L && startsWith("base", c(...names(), "")[[1L]])
+
+setMethod("log", "gpuMatrix", function(x, ...) {
+  if (...length() == 0L) {
+    unary("log", x)
+  } else if (has_base(...)) {
+    binary("log", x, ..1)
+  } else {
+    on_host(log, x, ...)
+  }
+})
+
+# An S4 base sends a plain matrix to the methods package, which ignores the base.
+# A method for "matrix" itself is not allowed.
+setClassUnion("gpumat_matrix", "matrix")
+setMethod("log", "gpumat_matrix", function(x, ...) {
+  if (has_base(...) && inherits(..1, "gpuMatrix")) binary("log", x, ..1) else callNextMethod()
+})
+
+set_binary_methods("atan2", function(y, x) binary("atan2", y, x))
+
+setMethod("ifelse", "gpuMatrix", function(test, yes, no) {
+  if (!is_device_matrix(test)) {
+    return(base::ifelse(to_host(test), yes, no))
+  }
+  if (!is.logical(test)) test <- cpp_choose(test, TRUE, FALSE)
+  # As in base R, a branch that is not used is not evaluated, and has no say in
+  # the type.
+  used <- cpp_outcomes(test)
+  yes <- if (used[[1L]]) yes else NA
+  no <- if (used[[2L]]) no else NA
+  cpp_choose(test, yes, no) %||% on_host(base::ifelse, test, yes, no)
+})
+
+parallel_extreme <- function(name, operands, skips_missing) {
+  sizes <- lengths(operands)
+  first_is_longest <- sizes[[1L]] == max(sizes)
+  result <- if (is_flag(skips_missing) && (first_is_longest || !is.array(operands[[1L]]))) {
+    cpp_fold(if (skips_missing) paste0(name, "_present") else name, operands, !first_is_longest)
+  }
+  if (is.null(result)) {
+    return(call_on_host(get(name, baseenv()), c(operands, na.rm = list(skips_missing))))
+  }
+  if (any(max(sizes) %% sizes != 0L)) {
+    warn_gpumat("an argument will be fractionally recycled")
+  }
+  if (!first_is_longest) mostattributes(result) <- attributes(operands[[1L]])
+  result
+}
+
+divert("pmin", function(..., na.rm) parallel_extreme("pmin", list(...), na.rm))
+divert("pmax", function(..., na.rm) parallel_extreme("pmax", list(...), na.rm))

@@ -3,7 +3,8 @@
 user_call <- function(frame) {
   parents <- sys.parents()
   ours <- function(n) {
-    n > 0L && identical(topenv(environment(sys.function(n))), topenv())
+    f <- if (n > 0L) sys.function(n)
+    n > 0L && (inherits(f, "genericFunction") || identical(topenv(environment(f)), topenv()))
   }
   while (frame > 0L && parents[frame] < frame && ours(parents[frame])) {
     frame <- parents[frame]

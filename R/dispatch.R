@@ -33,12 +33,36 @@ dropping_unset_b <- quote(
   }
 )
 
-preludes <- list(
-  backsolve = evaluating(r, x), chol2inv = evaluating(x),
-  crossprod = evaluating(x, y), diag = evaluating(x), drop = evaluating(x),
-  forwardsolve = evaluating(l, x), tcrossprod = evaluating(x, y),
-  solve = c(evaluating(a, b), dropping_unset_b)
-)
+preludes <- list2env(list(
+  all.equal = evaluating(target, current), apply = evaluating(X),
+  atan2 = evaluating(y, x), backsolve = evaluating(r, x),
+  crossprod = evaluating(x, y), forwardsolve = evaluating(l, x),
+  ifelse = evaluating(test), max.col = evaluating(m),
+  solve = c(evaluating(a, b), dropping_unset_b), tcrossprod = evaluating(x, y)
+))
+for (name in c(
+  "chol2inv", "col", "colMeans", "colSums", "diag", "drop", "lower.tri",
+  "margin.table", "marginSums", "norm", "prop.table", "proportions", "row",
+  "rowMeans", "rowSums", "sweep", "upper.tri", "which", "which.max", "which.min"
+)) {
+  preludes[[name]] <- evaluating(x)
+}
+rm(name)
+
+# Dispatch cannot see into `...`, nor tell that a vector with no class is on the
+# device. So the generic for `name` looks at the arguments `watched` itself, and
+# hands all of its own to `handler` if it finds data on the device.
+divert <- function(name, handler, watched = "...") {
+  setGeneric(name, where = topenv())
+  arguments <- lapply(names(formals(handler)), as.name)
+  names(arguments) <- sub("...", "", names(formals(handler)), fixed = TRUE)
+  seen <- as.call(lapply(c("list", watched), as.name))
+  preludes[[name]] <- list(bquote(
+    if (.(any_on_device)(.(seen))) return(.(as.call(c(handler, arguments))))
+  ))
+}
+
+any_on_device <- function(arguments) .Call(`_gpumat_cpp_any_on_device`, arguments)
 
 # Loading a namespace replaces its generics by the shared ones, after .onLoad()
 # and before the load actions.

@@ -24,6 +24,8 @@
 #'   \item{`gpumat_memory_error`}{The device is full even after a garbage
 #'     collection. The fields `requested`, `in_use` and `limit` are in bytes.
 #'     Existing objects stay valid.}
+#'   \item{`gpumat_download_error`}{A download that you have forbidden; see
+#'     [gpu_stats()].}
 #'   \item{`gpumat_backend_error`}{The GPU cannot be used, or CUDA failed.}
 #' }
 #' Where base R has the same error, the message is base R's. A call that is left

@@ -6,9 +6,20 @@
 # longer numeric matrices, so a method cannot take that for granted.
 is_device_matrix <- function(x) cpp_is_operand(x) && is.matrix(x)
 
+# Base R has rules of its own for empty matrices, and downloading one is free.
+is_filled_matrix <- function(x) is_device_matrix(x) && length(x) > 0L
+
 is_flag <- function(x) isTRUE(x) || isFALSE(x)
 
 is_number <- function(x) is.numeric(x) && length(x) == 1L && is.finite(x)
+
+is_count <- function(x) is_number(x) && x >= 1 && x == trunc(x)
+
+# The margin, 1 or 2, that `margin` gives by number or by name; else NA.
+single_margin <- function(x, margin) {
+  known <- if (is.character(margin)) names(dimnames(x)) else if (is.numeric(margin)) 1:2
+  if (length(margin) == 1L) match(margin, known) else NA
+}
 
 to_host <- function(x) {
   if (!inherits(x, "gpuMatrix")) {
@@ -20,26 +31,36 @@ to_host <- function(x) {
   }
 }
 
-# Calls `f` on ordinary copies of the arguments. Its conditions name the user's
-# call, and a numeric matrix goes back to the device for the next operation,
-# if there is room.
-on_host <- function(f, ...) {
-  call <- user_call(sys.nframe())
-  arguments <- lapply(list(...), to_host)
-  result <- withCallingHandlers(
-    do.call(f, arguments, quote = TRUE),
+# The conditions that `code` raises name the user's call.
+at_user_call <- function(code) {
+  frame <- sys.nframe()
+  withCallingHandlers(
+    code,
     error = function(condition) {
-      condition$call <- call
+      condition$call <- user_call(frame)
       stop(condition)
     },
     warning = function(condition) {
-      condition$call <- call
+      condition$call <- user_call(frame)
       warning(condition)
       tryInvokeRestart("muffleWarning")
     }
   )
+}
+
+# A numeric matrix goes back to the device for the next operation, if there is
+# room.
+sent_back <- function(result) {
   if (!is_device_matrix(result)) {
     return(result)
   }
   tryCatch(cpp_to_device(result), gpumat_memory_error = function(full) result)
 }
+
+# Calls `f` on ordinary copies of a list of arguments.
+call_on_host <- function(f, arguments) {
+  arguments <- lapply(arguments, to_host)
+  sent_back(at_user_call(do.call(f, arguments, quote = TRUE)))
+}
+
+on_host <- function(.f, ...) call_on_host(.f, list(...))

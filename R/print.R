@@ -27,7 +27,7 @@ corner_of <- function(x, rows, cols) {
   j <- seq_len(min(ncol(x), cols))
   elements <- cpp_corner(x, length(i), length(j))
   if (is.null(elements)) {
-    return(x[i, j, drop = FALSE])
+    return(.subset(x, i, j, drop = FALSE))
   }
   labels <- if (!is.null(dimnames(x))) Map(`[`, dimnames(x), list(i, j))
   matrix(elements, length(i), length(j), dimnames = labels)

@@ -59,10 +59,27 @@ print.gpu_info <- function(x, ...) {
 #' the freed memory for later results. `gpu_gc()` collects and hands that memory
 #' back, which is useful only when another program needs the card.
 #'
-#' @return A list of numbers, which `gpu_gc()` returns invisibly:
+#' @section Finding a download:
+#' A function that has no method for a gpuMatrix downloads it, and so does
+#' arithmetic on a vector that gpumat returned. Two options make that visible:
+#' \describe{
+#'   \item{`gpumat.download`}{`"allow"` (the default), `"warn"` or `"error"`:
+#'     what a large download does, unless you asked for it with [as.matrix()].
+#'     The condition has the class `gpumat_download_warning` or
+#'     `gpumat_download_error`, and names your call.}
+#'   \item{`gpumat.download_bytes`}{What counts as large; by default `2^20`.}
+#' }
+#' The call that is named is the latest one made from outside any package.
+#' Primitives such as `c()` and `+` are not calls of their own, so theirs is the
+#' call around them.
+#'
+#' @return A list, which `gpu_gc()` returns invisibly:
 #' \describe{
 #'   \item{`bytes_uploaded`, `bytes_downloaded`}{Matrix and vector elements
 #'     copied to and from the device.}
+#'   \item{`downloads`}{A data frame of the calls that caused downloads of 4 KiB
+#'     or more, with the most bytes first: `call`, as text, `count` and `bytes`.
+#'     Past 500 different calls, the rest share one row.}
 #'   \item{`bytes_in_use`, `bytes_peak`}{Device memory now and at most,
 #'     including objects that R has not yet collected.}
 #'   \item{`bytes_limit`}{What the device can hold, or `GPUMAT_MEMORY_LIMIT`.}
@@ -76,7 +93,7 @@ print.gpu_info <- function(x, ...) {
 #' gpu_stats()$bytes_downloaded - before
 #' gpu_gc()
 #' @export
-gpu_stats <- function() cpp_stats()
+gpu_stats <- function() c(cpp_stats(), list(downloads = download_table()))
 
 #' @rdname gpu_stats
 #' @export

@@ -1,6 +1,7 @@
 #' Dimensions, transposes and diagonals
 #'
-#' [dim()], [dimnames()] and their setters, [t()], [drop()] and [diag()] behave
+#' [dim()], [dimnames()] and their setters, [t()], [aperm()], [drop()], [diag()],
+#' [row()], [col()], [upper.tri()] and [lower.tri()] behave
 #' as in base R and leave the data on the device. `t()` is deferred: a product
 #' or a triangular solve uses the matrix as it lies.
 #'
@@ -10,7 +11,8 @@
 #'
 #' @param x A gpuMatrix.
 #' @param value New dimensions or dimnames.
-#' @param nrow,ncol,names As for [diag()].
+#' @param a A gpuMatrix.
+#' @param nrow,ncol,names,perm,resize,as.factor,diag,... As in base R.
 #' @return A gpuMatrix, or a classless vector or array.
 #' @examples
 #' x <- gpuMatrix(1:6, 2, dimnames = list(c("a", "b"), NULL))
@@ -25,6 +27,19 @@ NULL
 #' @rdname shapes
 #' @export
 t.gpuMatrix <- function(x) cpp_transpose(x) %||% on_host(t, x)
+
+#' @rdname shapes
+#' @export
+aperm.gpuMatrix <- function(a, perm = NULL, resize = TRUE, ...) {
+  margins <- if (is.null(perm)) 2:1 else vapply(perm, single_margin, 0L, x = a)
+  if (!is_filled_matrix(a) || !is_flag(resize) || !identical(sort(unname(margins)), 1:2) ||
+        length(margins) != 2L) {
+    return(on_host(aperm, a, perm, resize))
+  }
+  bare <- cpp_recycle(a, nrow(a), ncol(a))
+  result <- if (margins[[1L]] == 2L) t(bare) else bare
+  if (resize) `dimnames<-`(result, dimnames(a)[margins]) else `dim<-`(result, dim(a))
+}
 
 # Left to itself, R would duplicate the object, and a duplicate that has been
 # read on the host is uploaded at every later use.
@@ -78,5 +93,33 @@ setMethod("diag", "gpuMatrix", function(x, nrow, ncol, names = TRUE) {
     stop_argument("'nrow' or 'ncol' cannot be specified when 'x' is a matrix")
   }
   labels <- if (names && !is.null(dimnames(x))) diagonal_names(x)
-  cpp_to_vector(cpp_diagonal(x), labels)
+  .Call(`_gpumat_cpp_diagonal`, x, labels)
 })
+
+numbering <- function(x, margin) cpp_numbering(nrow(x), ncol(x), margin == 1L)
+
+#' @rdname shapes
+#' @export
+setMethod("row", "gpuMatrix", function(x, as.factor = FALSE) {
+  if (is.matrix(x) && isFALSE(as.factor)) numbering(x, 1L) else base::row(x, as.factor)
+})
+
+#' @rdname shapes
+#' @export
+setMethod("col", "gpuMatrix", function(x, as.factor = FALSE) {
+  if (is.matrix(x) && isFALSE(as.factor)) numbering(x, 2L) else base::col(x, as.factor)
+})
+
+# The cells whose number along one margin is the smaller.
+triangle <- function(x, margin, diag) {
+  if (!is.matrix(x)) x <- as.matrix(x)
+  cpp_operator(if (diag) "<=" else "<", numbering(x, margin), numbering(x, 3L - margin))
+}
+
+#' @rdname shapes
+#' @export
+setMethod("upper.tri", "gpuMatrix", function(x, diag = FALSE) triangle(x, 1L, diag))
+
+#' @rdname shapes
+#' @export
+setMethod("lower.tri", "gpuMatrix", function(x, diag = FALSE) triangle(x, 2L, diag))

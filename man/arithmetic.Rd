@@ -2,24 +2,40 @@
 % Please edit documentation in R/arithmetic.R
 \name{arithmetic}
 \alias{arithmetic}
-\title{Arithmetic}
+\alias{pmin}
+\alias{pmax}
+\title{Element-wise operations}
 \value{
 A gpuMatrix.
 }
 \description{
-\code{+}, \code{-}, \code{*} and \code{/} run on the device when either operand is a gpuMatrix.
-The other may be a gpuMatrix, a matrix, or a vector, which is recycled.
-Types, \code{NA}, attributes, warnings and errors are as in base R.
+These run on the device when an operand is a gpuMatrix:
+\itemize{
+\item the operators \verb{+ - * / ^ \%\% \%/\%}, \verb{== != < <= > >=} and \verb{& | !};
+\item the \link[=groupGeneric]{Math} group (\code{\link[=exp]{exp()}}, \code{\link[=log]{log()}}, \code{\link[=sqrt]{sqrt()}}, \code{\link[=abs]{abs()}},
+\code{\link[=floor]{floor()}}, \code{\link[=sin]{sin()}}, \code{\link[=gamma]{gamma()}} and the rest), \code{\link[=round]{round()}}, \code{\link[=signif]{signif()}} and
+\code{\link[=atan2]{atan2()}};
+\item \code{\link[=is.na]{is.na()}}, \code{\link[=is.nan]{is.nan()}}, \code{\link[=is.finite]{is.finite()}} and \code{\link[=is.infinite]{is.infinite()}};
+\item \code{\link[=pmin]{pmin()}}, \code{\link[=pmax]{pmax()}}, and \code{\link[=ifelse]{ifelse()}} on a gpuMatrix test.
+}
 }
 \details{
+Another operand may be a gpuMatrix, a matrix, or a vector, which is recycled.
+Types, \code{NA}, attributes, warnings and errors are as in base R.
+
 These operations are deferred: a chain of them runs as one pass, with no
-temporaries, when its result is needed. Integer arithmetic runs at once,
-because it has to warn of overflow. Other operators and the mathematical
-functions run on the host, and their result is sent back.
+temporaries, when its result is needed, together with a reduction at its end.
+A step that might warn, such as \code{log(x)} or integer \code{+}, runs at once, so that
+the warning comes at its own line. It too is deferred if its operand is known
+to be in range, as in \code{log(1 + exp(x))} or \code{sqrt(x^2 + y^2)}.
+
+Where base R would warn of lost precision, as in \code{1e20 \%\% 3} or next to a
+pole of \code{gamma()}, the call is left to base R.
 }
 \examples{
 x <- gpuMatrix(1:6, 2)
 (x - c(10, 20)) / 2 + x * x
+ifelse(x > 2, log(x), pmax(x, 1.5))
 }
 \alias{+,NULL,gpuMatrix-method}
 \alias{+,array,gpuMatrix-method}
@@ -75,6 +91,29 @@ x <- gpuMatrix(1:6, 2)
 \alias{Ops,matrix,gpuMatrix-method}
 \alias{Ops,structure,gpuMatrix-method}
 \alias{Ops,vector,gpuMatrix-method}
+\alias{!,gpuMatrix-method}
 \alias{Math,gpuMatrix-method}
 \alias{Math2,gpuMatrix-method}
+\alias{Math2,gpuMatrix,ANY-method}
+\alias{Math2,gpuMatrix,gpuMatrix-method}
+\alias{Math2,gpuMatrix,structure-method}
+\alias{Math2,structure,gpuMatrix-method}
 \alias{log,gpuMatrix-method}
+\alias{log,gpumat_matrix-method}
+\alias{atan2,ANY-method}
+\alias{atan2,ANY,ANY-method}
+\alias{atan2,NULL,gpuMatrix-method}
+\alias{atan2,array,gpuMatrix-method}
+\alias{atan2,gpuMatrix,NULL-method}
+\alias{atan2,gpuMatrix,array-method}
+\alias{atan2,gpuMatrix,gpuMatrix-method}
+\alias{atan2,gpuMatrix,matrix-method}
+\alias{atan2,gpuMatrix,vector-method}
+\alias{atan2,matrix,gpuMatrix-method}
+\alias{atan2,vector,gpuMatrix-method}
+\alias{ifelse,ANY-method}
+\alias{ifelse,gpuMatrix-method}
+\alias{is.na,gpuMatrix-method}
+\alias{is.nan,gpuMatrix-method}
+\alias{is.finite,gpuMatrix-method}
+\alias{is.infinite,gpuMatrix-method}

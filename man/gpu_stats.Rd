@@ -10,10 +10,13 @@ gpu_stats()
 gpu_gc()
 }
 \value{
-A list of numbers, which \code{gpu_gc()} returns invisibly:
+A list, which \code{gpu_gc()} returns invisibly:
 \describe{
 \item{\code{bytes_uploaded}, \code{bytes_downloaded}}{Matrix and vector elements
 copied to and from the device.}
+\item{\code{downloads}}{A data frame of the calls that caused downloads of 4 KiB
+or more, with the most bytes first: \code{call}, as text, \code{count} and \code{bytes}.
+Past 500 different calls, the rest share one row.}
 \item{\code{bytes_in_use}, \code{bytes_peak}}{Device memory now and at most,
 including objects that R has not yet collected.}
 \item{\code{bytes_limit}}{What the device can hold, or \code{GPUMAT_MEMORY_LIMIT}.}
@@ -31,6 +34,22 @@ gpumat runs R's garbage collector when device memory calls for it, and keeps
 the freed memory for later results. \code{gpu_gc()} collects and hands that memory
 back, which is useful only when another program needs the card.
 }
+\section{Finding a download}{
+
+A function that has no method for a gpuMatrix downloads it, and so does
+arithmetic on a vector that gpumat returned. Two options make that visible:
+\describe{
+\item{\code{gpumat.download}}{\code{"allow"} (the default), \code{"warn"} or \code{"error"}:
+what a large download does, unless you asked for it with \code{\link[=as.matrix]{as.matrix()}}.
+The condition has the class \code{gpumat_download_warning} or
+\code{gpumat_download_error}, and names your call.}
+\item{\code{gpumat.download_bytes}}{What counts as large; by default \code{2^20}.}
+}
+The call that is named is the latest one made from outside any package.
+Primitives such as \code{c()} and \code{+} are not calls of their own, so theirs is the
+call around them.
+}
+
 \examples{
 x <- gpuMatrix(rnorm(10000), 100)
 before <- gpu_stats()$bytes_downloaded

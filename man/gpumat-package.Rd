@@ -33,6 +33,8 @@ computationally.}
 \item{\code{gpumat_memory_error}}{The device is full even after a garbage
 collection. The fields \code{requested}, \code{in_use} and \code{limit} are in bytes.
 Existing objects stay valid.}
+\item{\code{gpumat_download_error}}{A download that you have forbidden; see
+\code{\link[=gpu_stats]{gpu_stats()}}.}
 \item{\code{gpumat_backend_error}}{The GPU cannot be used, or CUDA failed.}
 }
 Where base R has the same error, the message is base R's. A call that is left

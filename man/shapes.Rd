@@ -3,13 +3,20 @@
 \name{shapes}
 \alias{shapes}
 \alias{t.gpuMatrix}
+\alias{aperm.gpuMatrix}
 \alias{dim<-,gpuMatrix-method}
 \alias{dimnames<-,gpuMatrix-method}
 \alias{drop,gpuMatrix-method}
 \alias{diag,gpuMatrix-method}
+\alias{row,gpuMatrix-method}
+\alias{col,gpuMatrix-method}
+\alias{upper.tri,gpuMatrix-method}
+\alias{lower.tri,gpuMatrix-method}
 \title{Dimensions, transposes and diagonals}
 \usage{
 \method{t}{gpuMatrix}(x)
+
+\method{aperm}{gpuMatrix}(a, perm = NULL, resize = TRUE, ...)
 
 \S4method{dim}{gpuMatrix}(x) <- value
 
@@ -18,19 +25,30 @@
 \S4method{drop}{gpuMatrix}(x)
 
 \S4method{diag}{gpuMatrix}(x = 1, nrow, ncol, names = TRUE)
+
+\S4method{row}{gpuMatrix}(x, as.factor = FALSE)
+
+\S4method{col}{gpuMatrix}(x, as.factor = FALSE)
+
+\S4method{upper.tri}{gpuMatrix}(x, diag = FALSE)
+
+\S4method{lower.tri}{gpuMatrix}(x, diag = FALSE)
 }
 \arguments{
 \item{x}{A gpuMatrix.}
 
+\item{a}{A gpuMatrix.}
+
 \item{value}{New dimensions or dimnames.}
 
-\item{nrow, ncol, names}{As for \code{\link[=diag]{diag()}}.}
+\item{nrow, ncol, names, perm, resize, as.factor, diag, ...}{As in base R.}
 }
 \value{
 A gpuMatrix, or a classless vector or array.
 }
 \description{
-\code{\link[=dim]{dim()}}, \code{\link[=dimnames]{dimnames()}} and their setters, \code{\link[=t]{t()}}, \code{\link[=drop]{drop()}} and \code{\link[=diag]{diag()}} behave
+\code{\link[=dim]{dim()}}, \code{\link[=dimnames]{dimnames()}} and their setters, \code{\link[=t]{t()}}, \code{\link[=aperm]{aperm()}}, \code{\link[=drop]{drop()}}, \code{\link[=diag]{diag()}},
+\code{\link[=row]{row()}}, \code{\link[=col]{col()}}, \code{\link[=upper.tri]{upper.tri()}} and \code{\link[=lower.tri]{lower.tri()}} behave
 as in base R and leave the data on the device. \code{t()} is deferred: a product
 or a triangular solve uses the matrix as it lies.
 }

@@ -11,36 +11,106 @@ Rcpp::Rostream<true>&  Rcpp::Rcout = Rcpp::Rcpp_cout_get();
 Rcpp::Rostream<false>& Rcpp::Rcerr = Rcpp::Rcpp_cerr_get();
 #endif
 
-// cpp_arithmetic
-SEXP cpp_arithmetic(SEXP name, SEXP x, SEXP y);
-RcppExport SEXP _gpumat_cpp_arithmetic(SEXP nameSEXP, SEXP xSEXP, SEXP ySEXP) {
+// cpp_operator
+SEXP cpp_operator(SEXP name, SEXP x, SEXP y);
+RcppExport SEXP _gpumat_cpp_operator(SEXP nameSEXP, SEXP xSEXP, SEXP ySEXP) {
 BEGIN_RCPP
     Rcpp::RObject rcpp_result_gen;
     Rcpp::traits::input_parameter< SEXP >::type name(nameSEXP);
     Rcpp::traits::input_parameter< SEXP >::type x(xSEXP);
     Rcpp::traits::input_parameter< SEXP >::type y(ySEXP);
-    rcpp_result_gen = Rcpp::wrap(cpp_arithmetic(name, x, y));
+    rcpp_result_gen = Rcpp::wrap(cpp_operator(name, x, y));
     return rcpp_result_gen;
 END_RCPP
 }
-// cpp_sign
-SEXP cpp_sign(SEXP name, SEXP x);
-RcppExport SEXP _gpumat_cpp_sign(SEXP nameSEXP, SEXP xSEXP) {
+// cpp_unary
+SEXP cpp_unary(SEXP name, SEXP x);
+RcppExport SEXP _gpumat_cpp_unary(SEXP nameSEXP, SEXP xSEXP) {
 BEGIN_RCPP
     Rcpp::RObject rcpp_result_gen;
     Rcpp::traits::input_parameter< SEXP >::type name(nameSEXP);
     Rcpp::traits::input_parameter< SEXP >::type x(xSEXP);
-    rcpp_result_gen = Rcpp::wrap(cpp_sign(name, x));
+    rcpp_result_gen = Rcpp::wrap(cpp_unary(name, x));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_fold
+SEXP cpp_fold(SEXP name, SEXP operands, bool bare);
+RcppExport SEXP _gpumat_cpp_fold(SEXP nameSEXP, SEXP operandsSEXP, SEXP bareSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< SEXP >::type name(nameSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type operands(operandsSEXP);
+    Rcpp::traits::input_parameter< bool >::type bare(bareSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_fold(name, operands, bare));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_outcomes
+SEXP cpp_outcomes(SEXP test);
+RcppExport SEXP _gpumat_cpp_outcomes(SEXP testSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< SEXP >::type test(testSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_outcomes(test));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_choose
+SEXP cpp_choose(SEXP test, SEXP yes, SEXP no);
+RcppExport SEXP _gpumat_cpp_choose(SEXP testSEXP, SEXP yesSEXP, SEXP noSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< SEXP >::type test(testSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type yes(yesSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type no(noSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_choose(test, yes, no));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_convert
+SEXP cpp_convert(SEXP x, SEXP example);
+RcppExport SEXP _gpumat_cpp_convert(SEXP xSEXP, SEXP exampleSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< SEXP >::type x(xSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type example(exampleSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_convert(x, example));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_recycle
+SEXP cpp_recycle(SEXP x, int rows, int cols);
+RcppExport SEXP _gpumat_cpp_recycle(SEXP xSEXP, SEXP rowsSEXP, SEXP colsSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< SEXP >::type x(xSEXP);
+    Rcpp::traits::input_parameter< int >::type rows(rowsSEXP);
+    Rcpp::traits::input_parameter< int >::type cols(colsSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_recycle(x, rows, cols));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_numbering
+SEXP cpp_numbering(int rows, int cols, bool of_rows);
+RcppExport SEXP _gpumat_cpp_numbering(SEXP rowsSEXP, SEXP colsSEXP, SEXP of_rowsSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< int >::type rows(rowsSEXP);
+    Rcpp::traits::input_parameter< int >::type cols(colsSEXP);
+    Rcpp::traits::input_parameter< bool >::type of_rows(of_rowsSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_numbering(rows, cols, of_rows));
     return rcpp_result_gen;
 END_RCPP
 }
 // cpp_diagonal
-SEXP cpp_diagonal(SEXP x);
-RcppExport SEXP _gpumat_cpp_diagonal(SEXP xSEXP) {
+SEXP cpp_diagonal(SEXP x, SEXP names);
+RcppExport SEXP _gpumat_cpp_diagonal(SEXP xSEXP, SEXP namesSEXP) {
 BEGIN_RCPP
     Rcpp::RObject rcpp_result_gen;
     Rcpp::traits::input_parameter< SEXP >::type x(xSEXP);
-    rcpp_result_gen = Rcpp::wrap(cpp_diagonal(x));
+    Rcpp::traits::input_parameter< SEXP >::type names(namesSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_diagonal(x, names));
     return rcpp_result_gen;
 END_RCPP
 }
@@ -133,6 +203,16 @@ BEGIN_RCPP
     return rcpp_result_gen;
 END_RCPP
 }
+// cpp_any_on_device
+SEXP cpp_any_on_device(SEXP list);
+RcppExport SEXP _gpumat_cpp_any_on_device(SEXP listSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< SEXP >::type list(listSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_any_on_device(list));
+    return rcpp_result_gen;
+END_RCPP
+}
 // cpp_to_device
 SEXP cpp_to_device(SEXP x);
 RcppExport SEXP _gpumat_cpp_to_device(SEXP xSEXP) {
@@ -209,6 +289,99 @@ BEGIN_RCPP
     return rcpp_result_gen;
 END_RCPP
 }
+// cpp_reduce_all
+SEXP cpp_reduce_all(SEXP x, SEXP statistics, bool skips_missing);
+RcppExport SEXP _gpumat_cpp_reduce_all(SEXP xSEXP, SEXP statisticsSEXP, SEXP skips_missingSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< SEXP >::type x(xSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type statistics(statisticsSEXP);
+    Rcpp::traits::input_parameter< bool >::type skips_missing(skips_missingSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_reduce_all(x, statistics, skips_missing));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_reduce
+SEXP cpp_reduce(SEXP x, int margin, SEXP statistics, bool skips_missing);
+RcppExport SEXP _gpumat_cpp_reduce(SEXP xSEXP, SEXP marginSEXP, SEXP statisticsSEXP, SEXP skips_missingSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< SEXP >::type x(xSEXP);
+    Rcpp::traits::input_parameter< int >::type margin(marginSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type statistics(statisticsSEXP);
+    Rcpp::traits::input_parameter< bool >::type skips_missing(skips_missingSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_reduce(x, margin, statistics, skips_missing));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_cumulate
+SEXP cpp_cumulate(SEXP x, SEXP statistic);
+RcppExport SEXP _gpumat_cpp_cumulate(SEXP xSEXP, SEXP statisticSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< SEXP >::type x(xSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type statistic(statisticSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_cumulate(x, statistic));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_cumulate_columns
+SEXP cpp_cumulate_columns(SEXP x, SEXP statistic);
+RcppExport SEXP _gpumat_cpp_cumulate_columns(SEXP xSEXP, SEXP statisticSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< SEXP >::type x(xSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type statistic(statisticSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_cumulate_columns(x, statistic));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_sum_groups
+SEXP cpp_sum_groups(SEXP x, SEXP groups, const std::vector<int>& sizes, bool skips_missing);
+RcppExport SEXP _gpumat_cpp_sum_groups(SEXP xSEXP, SEXP groupsSEXP, SEXP sizesSEXP, SEXP skips_missingSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< SEXP >::type x(xSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type groups(groupsSEXP);
+    Rcpp::traits::input_parameter< const std::vector<int>& >::type sizes(sizesSEXP);
+    Rcpp::traits::input_parameter< bool >::type skips_missing(skips_missingSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_sum_groups(x, groups, sizes, skips_missing));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_which
+SEXP cpp_which(SEXP mask, bool keeps_missing);
+RcppExport SEXP _gpumat_cpp_which(SEXP maskSEXP, SEXP keeps_missingSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< SEXP >::type mask(maskSEXP);
+    Rcpp::traits::input_parameter< bool >::type keeps_missing(keeps_missingSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_which(mask, keeps_missing));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_sort
+SEXP cpp_sort(SEXP x, bool decreasing);
+RcppExport SEXP _gpumat_cpp_sort(SEXP xSEXP, SEXP decreasingSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< SEXP >::type x(xSEXP);
+    Rcpp::traits::input_parameter< bool >::type decreasing(decreasingSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_sort(x, decreasing));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_order
+SEXP cpp_order(SEXP keys, SEXP decreasing);
+RcppExport SEXP _gpumat_cpp_order(SEXP keysSEXP, SEXP decreasingSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< SEXP >::type keys(keysSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type decreasing(decreasingSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_order(keys, decreasing));
+    return rcpp_result_gen;
+END_RCPP
+}
 // cpp_sync
 SEXP cpp_sync(SEXP x);
 RcppExport SEXP _gpumat_cpp_sync(SEXP xSEXP) {
@@ -267,11 +440,68 @@ BEGIN_RCPP
     return rcpp_result_gen;
 END_RCPP
 }
+// cpp_extract
+SEXP cpp_extract(SEXP x, SEXP i, SEXP j, SEXP drop);
+RcppExport SEXP _gpumat_cpp_extract(SEXP xSEXP, SEXP iSEXP, SEXP jSEXP, SEXP dropSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< SEXP >::type x(xSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type i(iSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type j(jSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type drop(dropSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_extract(x, i, j, drop));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_assign
+SEXP cpp_assign(SEXP x, SEXP i, SEXP j, SEXP value);
+RcppExport SEXP _gpumat_cpp_assign(SEXP xSEXP, SEXP iSEXP, SEXP jSEXP, SEXP valueSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< SEXP >::type x(xSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type i(iSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type j(jSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type value(valueSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_assign(x, i, j, value));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_assign_where
+SEXP cpp_assign_where(SEXP x, SEXP mask, SEXP value);
+RcppExport SEXP _gpumat_cpp_assign_where(SEXP xSEXP, SEXP maskSEXP, SEXP valueSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< SEXP >::type x(xSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type mask(maskSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type value(valueSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_assign_where(x, mask, value));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_bind
+SEXP cpp_bind(SEXP operands, int extent, bool side_by_side, SEXP example);
+RcppExport SEXP _gpumat_cpp_bind(SEXP operandsSEXP, SEXP extentSEXP, SEXP side_by_sideSEXP, SEXP exampleSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< SEXP >::type operands(operandsSEXP);
+    Rcpp::traits::input_parameter< int >::type extent(extentSEXP);
+    Rcpp::traits::input_parameter< bool >::type side_by_side(side_by_sideSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type example(exampleSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_bind(operands, extent, side_by_side, example));
+    return rcpp_result_gen;
+END_RCPP
+}
 
 static const R_CallMethodDef CallEntries[] = {
-    {"_gpumat_cpp_arithmetic", (DL_FUNC) &_gpumat_cpp_arithmetic, 3},
-    {"_gpumat_cpp_sign", (DL_FUNC) &_gpumat_cpp_sign, 2},
-    {"_gpumat_cpp_diagonal", (DL_FUNC) &_gpumat_cpp_diagonal, 1},
+    {"_gpumat_cpp_operator", (DL_FUNC) &_gpumat_cpp_operator, 3},
+    {"_gpumat_cpp_unary", (DL_FUNC) &_gpumat_cpp_unary, 2},
+    {"_gpumat_cpp_fold", (DL_FUNC) &_gpumat_cpp_fold, 3},
+    {"_gpumat_cpp_outcomes", (DL_FUNC) &_gpumat_cpp_outcomes, 1},
+    {"_gpumat_cpp_choose", (DL_FUNC) &_gpumat_cpp_choose, 3},
+    {"_gpumat_cpp_convert", (DL_FUNC) &_gpumat_cpp_convert, 2},
+    {"_gpumat_cpp_recycle", (DL_FUNC) &_gpumat_cpp_recycle, 3},
+    {"_gpumat_cpp_numbering", (DL_FUNC) &_gpumat_cpp_numbering, 3},
+    {"_gpumat_cpp_diagonal", (DL_FUNC) &_gpumat_cpp_diagonal, 2},
     {"_gpumat_cpp_solve", (DL_FUNC) &_gpumat_cpp_solve, 3},
     {"_gpumat_cpp_inverse", (DL_FUNC) &_gpumat_cpp_inverse, 2},
     {"_gpumat_cpp_determinant", (DL_FUNC) &_gpumat_cpp_determinant, 2},
@@ -280,6 +510,7 @@ static const R_CallMethodDef CallEntries[] = {
     {"_gpumat_cpp_backsolve", (DL_FUNC) &_gpumat_cpp_backsolve, 5},
     {"_gpumat_cpp_is_storable", (DL_FUNC) &_gpumat_cpp_is_storable, 1},
     {"_gpumat_cpp_is_operand", (DL_FUNC) &_gpumat_cpp_is_operand, 1},
+    {"_gpumat_cpp_any_on_device", (DL_FUNC) &_gpumat_cpp_any_on_device, 1},
     {"_gpumat_cpp_to_device", (DL_FUNC) &_gpumat_cpp_to_device, 1},
     {"_gpumat_cpp_to_host", (DL_FUNC) &_gpumat_cpp_to_host, 1},
     {"_gpumat_cpp_unclass", (DL_FUNC) &_gpumat_cpp_unclass, 1},
@@ -287,12 +518,24 @@ static const R_CallMethodDef CallEntries[] = {
     {"_gpumat_cpp_corner", (DL_FUNC) &_gpumat_cpp_corner, 3},
     {"_gpumat_cpp_product", (DL_FUNC) &_gpumat_cpp_product, 4},
     {"_gpumat_cpp_transpose", (DL_FUNC) &_gpumat_cpp_transpose, 1},
+    {"_gpumat_cpp_reduce_all", (DL_FUNC) &_gpumat_cpp_reduce_all, 3},
+    {"_gpumat_cpp_reduce", (DL_FUNC) &_gpumat_cpp_reduce, 4},
+    {"_gpumat_cpp_cumulate", (DL_FUNC) &_gpumat_cpp_cumulate, 2},
+    {"_gpumat_cpp_cumulate_columns", (DL_FUNC) &_gpumat_cpp_cumulate_columns, 2},
+    {"_gpumat_cpp_sum_groups", (DL_FUNC) &_gpumat_cpp_sum_groups, 4},
+    {"_gpumat_cpp_which", (DL_FUNC) &_gpumat_cpp_which, 2},
+    {"_gpumat_cpp_sort", (DL_FUNC) &_gpumat_cpp_sort, 2},
+    {"_gpumat_cpp_order", (DL_FUNC) &_gpumat_cpp_order, 2},
     {"_gpumat_cpp_sync", (DL_FUNC) &_gpumat_cpp_sync, 1},
     {"_gpumat_cpp_backend", (DL_FUNC) &_gpumat_cpp_backend, 0},
     {"_gpumat_cpp_describe", (DL_FUNC) &_gpumat_cpp_describe, 0},
     {"_gpumat_cpp_stats", (DL_FUNC) &_gpumat_cpp_stats, 0},
     {"_gpumat_cpp_check_fits", (DL_FUNC) &_gpumat_cpp_check_fits, 3},
     {"_gpumat_cpp_shrink", (DL_FUNC) &_gpumat_cpp_shrink, 0},
+    {"_gpumat_cpp_extract", (DL_FUNC) &_gpumat_cpp_extract, 4},
+    {"_gpumat_cpp_assign", (DL_FUNC) &_gpumat_cpp_assign, 4},
+    {"_gpumat_cpp_assign_where", (DL_FUNC) &_gpumat_cpp_assign_where, 3},
+    {"_gpumat_cpp_bind", (DL_FUNC) &_gpumat_cpp_bind, 4},
     {NULL, NULL, 0}
 };
 

@@ -14,6 +14,7 @@
 #include "core/graph.h"
 #include "core/runtime.h"
 #include "core/transfer.h"
+#include "ops/reduce.h"
 #include "r_guard.h"
 
 namespace gpumat::r {
@@ -22,6 +23,9 @@ namespace {
 // Elements are fetched one by one until that has cost about what downloading them all would.
 constexpr std::size_t kBytesPerSingleRead = 32 * kKiB;
 constexpr std::size_t kMaxSingleReads = 200;
+
+// Finding the call behind a shorter download would take longer than the download.
+constexpr std::size_t kLeastNotedBytes = 4 * kKiB;
 
 struct Handle {
   ValuePtr value;  // null once R may have written to the host copy
@@ -94,41 +98,24 @@ void finalize(SEXP pointer) {
   R_ClearExternalPtr(pointer);
 }
 
-void* writable_data(SEXP x) {
-  if (TYPEOF(x) == REALSXP) return REAL(x);
-  return TYPEOF(x) == INTSXP ? INTEGER(x) : LOGICAL(x);
-}
-
-// Another package's ALTREP vector may have to allocate, and fail.
-const void* readable_data(SEXP x) {
-  const void* data = DATAPTR_OR_NULL(x);
-  if (data != nullptr) return data;
-  Rcpp::unwindProtect([&] {
-    data = DATAPTR_RO(x);
-    return R_NilValue;
-  });
-  return data;
-}
-
-// Returned through unwindProtect(), the vector would count as shared, and R would copy it on its
-// first change.
-SEXP new_uninitialised(Type type, Index length) {
-  SEXP vector = R_NilValue;
-  Rcpp::unwindProtect([&] {
-    vector = Rf_allocVector(sexp_type(type), length);
-    return R_NilValue;
-  });
-  return vector;
+void note_download(SEXP x) {
+  const std::size_t bytes = Rf_xlength(x) * element_bytes(type_of(x));
+  if (bytes >= kLeastNotedBytes) internal("note_download")(static_cast<double>(bytes));
 }
 
 // R calls the methods below from C, so an exception must end here as an R error.
-SEXP read_for_r(const Handle& handle, const Window& window, void* to) {
+template <class Body>
+SEXP for_r(Body body) {
   BEGIN_RCPP
-  return guarded([&] {
+  return guarded(body);
+  END_RCPP
+}
+
+void read_for_r(const Handle& handle, const Window& window, void* to) {
+  for_r([&] {
     read(*handle.value, window, to);
     return R_NilValue;
   });
-  END_RCPP
 }
 
 R_xlen_t length(SEXP x) { return handle_of(x).length; }
@@ -136,6 +123,12 @@ R_xlen_t length(SEXP x) { return handle_of(x).length; }
 void* dataptr(SEXP x, Rboolean writable) {
   Handle& handle = handle_of(x);
   if (handle.host == nullptr) {
+    for_r([&] {
+      note_download(x);
+      return R_NilValue;
+    });
+  }
+  if (handle.host == nullptr) {  // unless a handler of the warning has read x
     SEXP host = PROTECT(Rf_allocVector(TYPEOF(x), handle.length));
     read_for_r(handle, {0, 0, handle.value->shape()}, writable_data(host));
     R_set_altrep_data2(x, host);
@@ -182,6 +175,22 @@ R_xlen_t region(SEXP x, R_xlen_t first, R_xlen_t count, T* to) {
   return count;
 }
 
+// R asks a vector with no class for its sum, minimum or maximum before it reads it. Null leaves to
+// R what might need a warning or another type.
+template <Statistic kStatistic>
+SEXP statistic(SEXP x, Rboolean skips_missing) {
+  const Handle& handle = handle_of(x);
+  if (handle.host != nullptr) return nullptr;
+  double result = 0;
+  for_r([&] {
+    result = reduce_all(ValuePtr(handle.value), {{kStatistic}, 1, skips_missing == TRUE})[0];
+    return R_NilValue;
+  });
+  if (TYPEOF(x) == REALSXP) return std::isinf(result) ? nullptr : Rf_ScalarReal(result);
+  if (scalar::overflows_integer(result)) return nullptr;
+  return Rf_ScalarInteger(std::isnan(result) ? NA_INTEGER : static_cast<int>(result));
+}
+
 R_altrep_class_t with_common_methods(R_altrep_class_t type) {
   R_set_altrep_Length_method(type, length);
   R_set_altrep_Duplicate_method(type, duplicate);
@@ -201,6 +210,33 @@ Type type_of(SEXP x) {
   return TYPEOF(x) == INTSXP ? Type::Integer : Type::Logical;
 }
 
+void* writable_data(SEXP x) {
+  if (TYPEOF(x) == REALSXP) return REAL(x);
+  return TYPEOF(x) == INTSXP ? INTEGER(x) : LOGICAL(x);
+}
+
+// Another package's ALTREP vector may have to allocate, and fail.
+const void* readable_data(SEXP x) {
+  const void* data = DATAPTR_OR_NULL(x);
+  if (data != nullptr) return data;
+  Rcpp::unwindProtect([&] {
+    data = DATAPTR_RO(x);
+    return R_NilValue;
+  });
+  return data;
+}
+
+// Returned through unwindProtect(), the vector would count as shared, and R would copy it on its
+// first change.
+SEXP new_uninitialised(Type type, Index length) {
+  SEXP vector = R_NilValue;
+  Rcpp::unwindProtect([&] {
+    vector = Rf_allocVector(sexp_type(type), length);
+    return R_NilValue;
+  });
+  return vector;
+}
+
 SEXP new_device_vector(ValuePtr value) {
   const Rcpp::Shield<SEXP> pointer(R_MakeExternalPtr(nullptr, R_NilValue, R_NilValue));
   R_RegisterCFinalizerEx(pointer, finalize, /*onexit=*/FALSE);
@@ -213,6 +249,11 @@ SEXP new_device_vector(ValuePtr value) {
 ValuePtr resident_value(SEXP x) {
   const Handle* handle = find_handle(x);
   return handle == nullptr ? nullptr : shareable_value(*handle);
+}
+
+bool is_on_device_alone(SEXP x) {
+  const Handle* handle = find_handle(x);
+  return handle != nullptr && handle->host == nullptr;
 }
 
 ValuePtr device_value(SEXP x, Shape shape) {
@@ -235,7 +276,10 @@ SEXP new_host_vector(const ValuePtr& value, const Window& window) {
 
 SEXP host_copy(SEXP x) {
   const ValuePtr value = resident_value(x);
-  if (value && DATAPTR_OR_NULL(x) == nullptr) return new_host_vector(value, {0, 0, value->shape()});
+  if (value && DATAPTR_OR_NULL(x) == nullptr) {
+    note_download(x);
+    return new_host_vector(value, {0, 0, value->shape()});
+  }
   const R_xlen_t length = Rf_xlength(x);
   const Rcpp::Shield<SEXP> host(new_uninitialised(type_of(x), length));
   std::memcpy(writable_data(host), readable_data(x), length * element_bytes(type_of(x)));
@@ -247,13 +291,20 @@ SEXP host_copy(SEXP x) {
 // [[Rcpp::init]]
 void register_altrep_classes(DllInfo* dll) {
   using namespace gpumat::r;
+  using gpumat::Statistic;
   logical_class = with_common_methods(R_make_altlogical_class("gpu_logical", "gpumat", dll));
   R_set_altlogical_Elt_method(logical_class, element<int>);
   R_set_altlogical_Get_region_method(logical_class, region<int>);
   integer_class = with_common_methods(R_make_altinteger_class("gpu_integer", "gpumat", dll));
   R_set_altinteger_Elt_method(integer_class, element<int>);
   R_set_altinteger_Get_region_method(integer_class, region<int>);
+  R_set_altinteger_Sum_method(integer_class, statistic<Statistic::Sum>);
+  R_set_altinteger_Min_method(integer_class, statistic<Statistic::Min>);
+  R_set_altinteger_Max_method(integer_class, statistic<Statistic::Max>);
   double_class = with_common_methods(R_make_altreal_class("gpu_double", "gpumat", dll));
   R_set_altreal_Elt_method(double_class, element<double>);
   R_set_altreal_Get_region_method(double_class, region<double>);
+  R_set_altreal_Sum_method(double_class, statistic<Statistic::Sum>);
+  R_set_altreal_Min_method(double_class, statistic<Statistic::Min>);
+  R_set_altreal_Max_method(double_class, statistic<Statistic::Max>);
 }

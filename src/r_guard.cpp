@@ -42,4 +42,9 @@ void raise(const std::exception& error) {
 
 void warn(const char* message) { internal("warn_gpumat")(message); }
 
+ValuePtr with_warning(const Mapped& mapped) {
+  if (mapped.warning != nullptr) warn(mapped.warning);
+  return mapped.value;
+}
+
 }  // namespace gpumat::r

@@ -7,6 +7,8 @@
 
 #include <exception>
 
+#include "ops/elementwise.h"
+
 namespace gpumat::r {
 
 // One of the package's own R functions.
@@ -16,6 +18,9 @@ Rcpp::Function internal(const char* name);
 
 // A warning at the user's call.
 void warn(const char* message);
+
+// The value, after its warning if it has one.
+ValuePtr with_warning(const Mapped& mapped);
 
 // Runs the body of an entry point.
 template <class Body>

@@ -17,15 +17,9 @@
 using namespace gpumat;
 using namespace gpumat::r;
 
-namespace {
-
-ValuePtr value_of(SEXP x) { return device_value(x, shape_of(x)); }
-
-}  // namespace
-
 // [[Rcpp::export(rng = false)]]
-SEXP cpp_diagonal(SEXP x) {
-  return guarded([&] { return new_gpu_matrix(diagonal(value_of(x))); });
+SEXP cpp_diagonal(SEXP x, SEXP names) {
+  return guarded([&] { return new_plain_vector(diagonal(value_of(x)), names); });
 }
 
 // [[Rcpp::export(rng = false)]]
@@ -57,8 +51,7 @@ SEXP cpp_chol(SEXP a) {
                                              std::to_string(result.failed_minor) + " is not " +
                                              quality);
     }
-    return result.factor ? with_class(with_attributes_of(a, new_device_vector(result.factor)))
-                         : R_NilValue;
+    return result.factor ? new_like(a, result.factor) : R_NilValue;
   });
 }
 

@@ -1,5 +1,6 @@
 #include "r_object.h"
 
+#include "core/graph.h"
 #include "r_altrep.h"
 #include "r_guard.h"
 
@@ -35,6 +36,21 @@ Shape shape_of(SEXP x) {
   return {INTEGER_ELT(dim, 0), INTEGER_ELT(dim, 1)};
 }
 
+ValuePtr value_of(SEXP x) { return device_value(x, shape_of(x)); }
+
+ValuePtr elements_of(SEXP x) {
+  const ValuePtr value = resident_value(x);
+  return value ? value : value_of(x);
+}
+
+ValuePtr recycled_value(SEXP x, Shape shape) {
+  const Index length = Rf_xlength(x);
+  if (length == 1 && !resident_value(x)) return constant(type_of(x), shape, Rf_asReal(x));
+  // A matrix keeps its own shape for its next use.
+  if (length == shape.size() && !is_matrix(x)) return device_value(x, shape);
+  return recycled(value_of(x), shape);
+}
+
 SEXP with_attributes_of(SEXP source, SEXP x) {
   const Rcpp::Shield<SEXP> result(x);
   SHALLOW_DUPLICATE_ATTRIB(result, source);
@@ -63,9 +79,17 @@ SEXP new_gpu_matrix(const ValuePtr& value) {
   return with_class(result);
 }
 
-SEXP new_plain_vector(const ValuePtr& value) {
-  if (value->shape().size() >= kMinDeviceVector) return new_device_vector(value);
-  return new_host_vector(value, {0, 0, value->shape()});
+SEXP new_plain_vector(const ValuePtr& value, SEXP names) {
+  const bool is_long = value->shape().size() >= kMinDeviceVector;
+  const Rcpp::Shield<SEXP> result(is_long ? new_device_vector(value)
+                                          : new_host_vector(value, {0, 0, value->shape()}));
+  Rf_setAttrib(result, R_NamesSymbol, names);
+  return result;
+}
+
+SEXP new_like(SEXP x, const ValuePtr& value) {
+  if (is_matrix(x)) return with_class(with_attributes_of(x, new_device_vector(value)));
+  return without_class(with_attributes_of(x, new_plain_vector(value)));
 }
 
 }  // namespace gpumat::r
@@ -79,12 +103,23 @@ bool cpp_is_storable(SEXP x) { return has_device_type(x); }
 // [[Rcpp::export(rng = false)]]
 bool cpp_is_operand(SEXP x) { return is_operand(x); }
 
+// Whether a list holds a gpuMatrix, or a vector whose elements are on the device alone.
+// [[Rcpp::export(rng = false)]]
+SEXP cpp_any_on_device(SEXP list) {
+  return guarded([&] {
+    bool found = false;
+    for (R_xlen_t k = 0; k < Rf_xlength(list) && !found; ++k) {
+      SEXP x = VECTOR_ELT(list, k);
+      found = Rf_inherits(x, "gpuMatrix") == TRUE || (is_operand(x) && is_on_device_alone(x));
+    }
+    return Rf_ScalarLogical(found ? 1 : 0);
+  });
+}
+
 // A gpuMatrix with the elements and attributes of a matrix.
 // [[Rcpp::export(rng = false)]]
 SEXP cpp_to_device(SEXP x) {
-  return guarded([&] {
-    return with_class(with_attributes_of(x, new_device_vector(device_value(x, shape_of(x)))));
-  });
+  return guarded([&] { return new_like(x, value_of(x)); });
 }
 
 // An ordinary object with the elements and the other attributes of a gpuMatrix.
@@ -107,7 +142,8 @@ SEXP cpp_unclass(SEXP x) {
 SEXP cpp_to_vector(SEXP x, SEXP names) {
   return guarded([&] {
     const ValuePtr value = resident_value(x);
-    const Rcpp::Shield<SEXP> result(value ? new_plain_vector(value) : host_copy(x));
+    if (value) return new_plain_vector(value, names);
+    const Rcpp::Shield<SEXP> result(host_copy(x));
     Rf_setAttrib(result, R_NamesSymbol, names);
     return static_cast<SEXP>(result);
   });
@@ -117,7 +153,7 @@ SEXP cpp_to_vector(SEXP x, SEXP names) {
 // [[Rcpp::export(rng = false)]]
 SEXP cpp_corner(SEXP x, int rows, int cols) {
   return guarded([&] {
-    if (!resident_value(x) || DATAPTR_OR_NULL(x) != nullptr) return R_NilValue;
-    return new_host_vector(device_value(x, shape_of(x)), {0, 0, {rows, cols}});
+    if (!is_on_device_alone(x)) return R_NilValue;
+    return new_host_vector(value_of(x), {0, 0, {rows, cols}});
   });
 }

@@ -116,7 +116,7 @@ SEXP cpp_product(SEXP x, SEXP y, bool transpose_x, bool transpose_y) {
 SEXP cpp_transpose(SEXP x) {
   return guarded([&] {
     if (!is_operand(x) || !is_matrix(x)) return R_NilValue;
-    const Rcpp::Shield<SEXP> result(new_gpu_matrix(transposed(device_value(x, shape_of(x)))));
+    const Rcpp::Shield<SEXP> result(new_gpu_matrix(transposed(value_of(x))));
     if (Rf_getAttrib(x, R_DimNamesSymbol) != R_NilValue) {
       set_dimnames(result, margin_of(x, 1), margin_of(x, 0));
     }

@@ -10,6 +10,8 @@
 #include <vector>
 
 #include "base/program.h"
+#include "base/reducers.h"
+#include "base/selection.h"
 #include "base/types.h"
 
 namespace gpumat {
@@ -31,6 +33,11 @@ struct Triangle {
   Oriented matrix;
   Part part;  // as stored, before any transposition
   bool unit_diagonal = false;
+};
+
+struct Labelled {
+  View keys;
+  View labels;
 };
 
 using Description = std::vector<std::pair<std::string, std::string>>;
@@ -57,8 +64,32 @@ class Backend {
   virtual void upload(const void* from, const View& to) = 0;
   virtual void download(const View& from, void* to) = 0;
 
-  // Returns whether an integer overflowed.
-  virtual bool evaluate(const Program& program, const Target& target) = 0;
+  // Returns whether a check in the program found anything.
+  virtual bool evaluate(const Program& program, const View& out) = 0;
+  // Summarises what the program computes over a shape. `out` has a row for each result and a column
+  // for each statistic. The order of the additions depends on the shape alone.
+  virtual void reduce(const Program& program, Shape shape, Over over, const Reduction& reduction,
+                      const View& out) = 0;
+  // The running statistic down each column.
+  virtual void scan(const View& from, Statistic statistic, const View& to) = 0;
+  // `to` has a row for each group.
+  virtual void sum_groups(const View& from, const Groups& groups, bool skips_missing,
+                          const View& to) = 0;
+
+  virtual void gather(const Cells& cells, const View& to) = 0;
+  // See write_cell(). No cell may be chosen twice.
+  virtual void scatter(const Cells& cells, const Input& values, const View& saved) = 0;
+
+  // The views of these are contiguous, and have no more than INT_MAX elements.
+  // The positions of the elements of a logical mask that are not FALSE, counted from `first`, with
+  // NA for an NA. `to` has exactly that many elements.
+  virtual std::size_t which_workspace(const View& mask, const View& to) = 0;
+  virtual void which(const View& mask, Index first, const View& to, void* workspace) = 0;
+  // A stable sort of Double keys, with Integer labels if they have data. The only NaN allowed is
+  // scalar::nan(), which comes last.
+  virtual std::size_t sort_workspace(const Labelled& from) = 0;
+  virtual void sort(const Labelled& from, const Labelled& to, void* workspace) = 0;
+
   virtual void transpose(const View& from, const View& to) = 0;
   // These two overwrite the other triangle of a square matrix: with its mirror image, or zeros.
   virtual void mirror_lower(const View& a) = 0;

@@ -1,8 +1,11 @@
 #pragma once
 
 // Runs a Program on N elements at a time, so that decoding an instruction costs 1/N an element.
-// A CUDA thread and the CPU back end's loop both call run_lanes().
+// A CUDA thread and the CPU back end's loop both call it.
 
+#include <utility>
+
+#include "base/functions.h"
 #include "base/program.h"
 #include "base/scalar.h"
 
@@ -19,7 +22,7 @@
 
 namespace gpumat {
 
-// Lane k < count is element (row + k * row_step, col + k * col_step) of the target.
+// Lane k < count is element (row + k * row_step, col + k * col_step).
 struct Lanes {
   Index row;
   Index col;
@@ -27,6 +30,19 @@ struct Lanes {
   int col_step;
   int count;
 };
+
+// Where the results of some lanes go.
+struct Destination {
+  void* first;
+  Type type;
+  Index step;
+};
+
+GPUMAT_SHARED Destination place_in(const View& out, const Lanes& lanes) {
+  const Index offset = (lanes.row + lanes.col * out.ld) * Index(element_bytes(out.type));
+  return {static_cast<char*>(out.data) + offset, out.type,
+          lanes.row_step + lanes.col_step * out.ld};
+}
 
 // Whether the lanes are one run of memory, which a CPU can work on where it lies. A CUDA thread
 // must keep its lanes in registers.
@@ -40,8 +56,8 @@ GPUMAT_SHARED bool is_dense([[maybe_unused]] Index step, [[maybe_unused]] const 
 }
 
 template <int N, class T>
-GPUMAT_SHARED void gather(const T* data, Index first, Index step, Index period, const Lanes& lanes,
-                          double (&into)[N]) {
+GPUMAT_SHARED void read_lanes(const T* data, Index first, Index step, Index period,
+                              const Lanes& lanes, double (&into)[N]) {
   if (period > 0) {
     Index at = first % period;
     step %= period;
@@ -60,28 +76,29 @@ GPUMAT_SHARED void gather(const T* data, Index first, Index step, Index period, 
 
 // Returns where the elements are: `into`, unless they can be used where they lie.
 template <int N>
-GPUMAT_SHARED const double* load(const Input& input, const Target& target, const Lanes& lanes,
-                                 double (&into)[N]) {
-  if (input.data == nullptr) {
+GPUMAT_SHARED const double* load(const Input& input, const Lanes& lanes, double (&into)[N]) {
+  if (input.data == nullptr && input.row_stride == 0 && input.col_stride == 0) {
     GPUMAT_EACH_LANE(k) into[k] = input.constant;
     return into;
   }
-  const Index first =
-      (target.row + lanes.row) * input.row_stride + (target.col + lanes.col) * input.col_stride;
+  const Index first = input.offset + lanes.row * input.row_stride + lanes.col * input.col_stride;
   const Index step = lanes.row_step * input.row_stride + lanes.col_step * input.col_stride;
-  if (input.type == Type::Double) {
+  if (input.data == nullptr) {
+    const double start = input.constant + static_cast<double>(first);
+    GPUMAT_EACH_LANE(k) into[k] = start + k * static_cast<double>(step);
+  } else if (input.type == Type::Double) {
     if (is_dense<N>(step, lanes) && input.period == 0) {
       return static_cast<const double*>(input.data) + first;
     }
-    gather(static_cast<const double*>(input.data), first, step, input.period, lanes, into);
+    read_lanes(static_cast<const double*>(input.data), first, step, input.period, lanes, into);
   } else {
-    gather(static_cast<const int*>(input.data), first, step, input.period, lanes, into);
+    read_lanes(static_cast<const int*>(input.data), first, step, input.period, lanes, into);
   }
   return into;
 }
 
 template <int N, class T>
-GPUMAT_SHARED void scatter(const double* from, const Lanes& lanes, Index step, T* data) {
+GPUMAT_SHARED void write_lanes(const double* from, const Lanes& lanes, Index step, T* data) {
   if (is_dense<N>(step, lanes)) {
     GPUMAT_EACH_LANE(k) scalar::assign(data[k], from[k]);
   } else {
@@ -91,106 +108,167 @@ GPUMAT_SHARED void scatter(const double* from, const Lanes& lanes, Index step, T
   }
 }
 
-template <int N, class Function>
-GPUMAT_SHARED void combine(const double* current, const double* argument, bool reversed,
-                           double* result, Function function) {
-  if (reversed) {
-    GPUMAT_EACH_LANE(k) {
-      result[k] = scalar::left_if_missing(argument[k], function(argument[k], current[k]));
-    }
-  } else {
-    GPUMAT_EACH_LANE(k) {
-      result[k] = scalar::left_if_missing(current[k], function(current[k], argument[k]));
-    }
-  }
-}
-
-template <int N>
-GPUMAT_SHARED bool check_integers(const double* current, int count, double* result) {
-  std::int64_t overflows = 0;  // as wide as a lane, or the loop would not vectorise
+template <int N, class Predicate>
+GPUMAT_SHARED bool any_lane(const double* current, int count, Predicate predicate) {
+  std::int64_t found = 0;  // as wide as a lane, or the loop would not vectorise
   GPUMAT_EACH_LANE(k) {
-    const double number = current[k];
-    const bool outside = scalar::overflows_integer(number);
-    overflows += static_cast<std::int64_t>(outside && (count == N || k < count));
-    result[k] = outside ? scalar::na() : number;
+    found += static_cast<std::int64_t>(predicate(current[k]) && (count == N || k < count));
   }
-  return overflows > 0;
+  return found > 0;
 }
 
-// One step other than Load and Save. Returns whether an integer overflowed.
 template <int N>
-GPUMAT_SHARED bool compute(Instruction step, const double* current, const double* argument,
-                           int count, double* result) {
-  const auto binary = [&](auto function) {
-    combine<N>(current, argument, step.reversed, result, function);
+GPUMAT_SHARED void compute_binary(Op op, const double* left, const double* right, double* result) {
+  using namespace scalar;
+  const auto each = [&](auto function) {
+    GPUMAT_EACH_LANE(k) result[k] = function(left[k], right[k]);
   };
-  switch (step.op) {
-    case Op::Add:
-      binary([](double a, double b) { return a + b; });
-      break;
-    case Op::Subtract:
-      binary([](double a, double b) { return a - b; });
-      break;
-    case Op::Multiply:
-      binary([](double a, double b) { return a * b; });
-      break;
-    case Op::Divide:
-      binary([](double a, double b) { return a / b; });
-      break;
-    case Op::Negate:
-      GPUMAT_EACH_LANE(k) result[k] = -current[k];
-      break;
-    case Op::CheckInteger:
-      return check_integers<N>(current, count, result);
-    case Op::Load:
-    case Op::Save:
-      break;
+  // clang-format off
+  switch (op) {
+    case Op::Add: return each([](double a, double b) { return left_if_missing(a, a + b); });
+    case Op::Subtract: return each([](double a, double b) { return left_if_missing(a, a - b); });
+    case Op::Multiply: return each([](double a, double b) { return left_if_missing(a, a * b); });
+    case Op::Divide: return each([](double a, double b) { return left_if_missing(a, a / b); });
+    case Op::Less: return each([](double a, double b) { return comparison(a, b, a < b); });
+    case Op::LessEqual: return each([](double a, double b) { return comparison(a, b, a <= b); });
+    case Op::Equal: return each([](double a, double b) { return comparison(a, b, a == b); });
+    case Op::NotEqual: return each([](double a, double b) { return comparison(a, b, a != b); });
+    case Op::And:
+      return each([](double a, double b) { return a == 0 || b == 0 ? 0 : comparison(a, b, true); });
+    case Op::Or:
+      return each([](double a, double b) {
+        return is_true(a) || is_true(b) ? 1 : comparison(a, b, false);
+      });
+    case Op::Min: return each([](double a, double b) { return b < a || is_nan(b) ? b : a; });
+    case Op::Max: return each([](double a, double b) { return b > a || is_nan(b) ? b : a; });
+    case Op::MinPresent: return each([](double a, double b) { return b < a || is_nan(a) ? b : a; });
+    case Op::MaxPresent: return each([](double a, double b) { return b > a || is_nan(a) ? b : a; });
+    case Op::When:
+      return each([](double test, double yes) {
+        if (test == 0) return marker();
+        return is_nan(test) || is_marker(yes) ? na() : yes;
+      });
+    case Op::Otherwise: return each([](double a, double no) { return is_marker(a) ? no : a; });
+    default:
+      GPUMAT_EACH_LANE(k) result[k] = call(op, left[k], right[k]);
   }
-  return false;
+  // clang-format on
 }
 
-// Lane k of temporary t is temporaries[(t * N + k) * Spacing]. Returns whether an integer
-// overflowed.
-template <int N, int Spacing>
-GPUMAT_SHARED bool run_lanes(const Program& program, const Target& target, const Lanes& lanes,
-                             double* temporaries) {
-  const View& out = target.out;
-  const Index out_first = lanes.row + lanes.col * out.ld;
-  const Index out_step = lanes.row_step + lanes.col_step * out.ld;
-  const bool ends_in_place = is_dense<N>(out_step, lanes) && out.type == Type::Double;
-  double accumulator[N];
-  double loaded[N];
-  const double* current = accumulator;  // or, on a CPU, an input or the output
-  bool overflowed = false;
+template <int N>
+GPUMAT_SHARED void compute_unary(Op op, const double* operand, double* result) {
+  using namespace scalar;
+  const auto each = [&](auto function) { GPUMAT_EACH_LANE(k) result[k] = function(operand[k]); };
+  // clang-format off
+  switch (op) {
+    case Op::CheckNan: return each([](double x) { return x; });
+    case Op::CheckInteger:
+    case Op::ToInteger: return each([](double x) { return to_integer(x); });
+    case Op::Negate: return each([](double x) { return -x; });
+    case Op::Not: return each([](double x) { return comparison(x, 0, x == 0); });
+    case Op::Abs: return each([](double x) { return fabs(x); });
+    case Op::Sign:
+      return each([](double x) { return is_true(x) ? copysign(1.0, x) : fabs(x); });
+    case Op::Square: return each([](double x) { return x * x; });
+    case Op::Floor: return each([](double x) { return left_if_missing(x, floor(x)); });
+    case Op::Ceiling: return each([](double x) { return left_if_missing(x, ceil(x)); });
+    case Op::Trunc: return each([](double x) { return left_if_missing(x, trunc(x)); });
+    case Op::Round: return each([](double x) { return left_if_missing(x, rint(x)); });
+    case Op::Sqrt: return each([](double x) { return left_if_missing(x, sqrt(x)); });
+    case Op::Exp: return each([](double x) { return left_if_missing(x, exp(x)); });
+    case Op::Log: return each([](double x) { return left_if_missing(x, log(x)); });
+    case Op::IsNa: return each([](double x) { return truth(is_nan(x)); });
+    case Op::IsNan: return each([](double x) { return truth(is_nan(x) && !is_na(x)); });
+    case Op::IsMarker: return each([](double x) { return truth(is_marker(x)); });
+    case Op::IsFinite: return each([](double x) { return truth(is_finite(x)); });
+    case Op::IsInfinite: return each([](double x) { return truth(fabs(x) == kInfinity); });
+    case Op::IsTrue: return each([](double x) { return truth(is_true(x)); });
+    default:
+      GPUMAT_EACH_LANE(k) result[k] = call(op, operand[k], 0);
+  }
+  // clang-format on
+}
 
+template <int N>
+GPUMAT_SHARED bool check(Op op, const double* current, int count) {
+  using namespace scalar;
+  if (op == Op::CheckInteger) {
+    return any_lane<N>(current, count, [](double x) { return overflows_integer(x); });
+  }
+  return op == Op::CheckNan &&
+         any_lane<N>(current, count, [](double x) { return is_nan(x) && !is_na(x); });
+}
+
+// Registers have no addresses, so a CUDA thread swaps the numbers where a CPU swaps the pointers.
+template <int N>
+GPUMAT_SHARED void exchange([[maybe_unused]] const double*& a, [[maybe_unused]] const double*& b,
+                            [[maybe_unused]] double (&a_lanes)[N],
+                            [[maybe_unused]] double (&b_lanes)[N]) {
+#ifdef __CUDA_ARCH__
+  GPUMAT_EACH_LANE(k) {
+    const double number = a_lanes[k];
+    a_lanes[k] = b_lanes[k];
+    b_lanes[k] = number;
+  }
+#else
+  std::swap(a, b);
+#endif
+}
+
+struct Outcome {
+  const double* results;  // in the accumulator, in an input, or in the memory offered
+  bool found;             // by a check
+};
+
+// Lane k of temporary t is temporaries[(t * N + k) * Spacing].
+template <int N, int Spacing>
+GPUMAT_SHARED Outcome run_lanes(const Program& program, const Lanes& lanes, double* temporaries,
+                                double (&accumulator)[N], double* offered = nullptr) {
+  double loaded[N];
+  const double* current = accumulator;
+  bool found = false;
   for (int at = 0; at < program.length; ++at) {
     const Instruction step = program.code[at];
     const Index slot = Index{step.index} * N;
+    double* result = offered != nullptr && at == program.length - 1 ? offered : accumulator;
     if (step.op == Op::Load) {
-      current = load(program.inputs[step.index], target, lanes, accumulator);
+      current = load(program.inputs[step.index], lanes, accumulator);
     } else if (step.op == Op::Save) {
       GPUMAT_EACH_LANE(k) temporaries[(slot + k) * Spacing] = current[k];
+    } else if (step.source == Source::None) {
+      found |= check<N>(step.op, current, lanes.count);
+      compute_unary<N>(step.op, current, result);
+      current = result;
     } else {
       const double* argument = loaded;
       if (step.source == Source::Input) {
-        argument = load(program.inputs[step.index], target, lanes, loaded);
-      } else if (step.source == Source::Temporary) {
+        argument = load(program.inputs[step.index], lanes, loaded);
+      } else {
         GPUMAT_EACH_LANE(k) loaded[k] = temporaries[(slot + k) * Spacing];
       }
-      const bool last = ends_in_place && at == program.length - 1;
-      double* result = last ? static_cast<double*>(out.data) + out_first : accumulator;
-      overflowed |= compute<N>(step, current, argument, lanes.count, result);
-      if (last) return overflowed;
+      if (step.reversed) exchange(current, argument, accumulator, loaded);
+      compute_binary<N>(step.op, current, argument, result);
       current = result;
     }
   }
+  return {current, found};
+}
 
-  if (out.type == Type::Double) {
-    scatter<N>(current, lanes, out_step, static_cast<double*>(out.data) + out_first);
-  } else {
-    scatter<N>(current, lanes, out_step, static_cast<int*>(out.data) + out_first);
+// Returns whether a check found anything.
+template <int N, int Spacing>
+GPUMAT_SHARED bool run_lanes_into(const Program& program, const Lanes& lanes, double* temporaries,
+                                  const Destination& to) {
+  auto* doubles = static_cast<double*>(to.first);
+  const bool in_place = is_dense<N>(to.step, lanes) && to.type == Type::Double;
+  double accumulator[N];
+  const Outcome outcome =
+      run_lanes<N, Spacing>(program, lanes, temporaries, accumulator, in_place ? doubles : nullptr);
+  if (to.type != Type::Double) {
+    write_lanes<N>(outcome.results, lanes, to.step, static_cast<int*>(to.first));
+  } else if (!in_place || outcome.results != doubles) {
+    write_lanes<N>(outcome.results, lanes, to.step, doubles);
   }
-  return overflowed;
+  return outcome.found;
 }
 
 }  // namespace gpumat

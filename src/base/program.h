@@ -10,13 +10,84 @@ namespace gpumat {
 enum class Op : std::uint8_t {
   Load,  // accumulator = argument
   Save,  // temporary = accumulator
+
+  // These two report to the host whether they found anything.
+  CheckInteger,  // ToInteger, which finds overflows
+  CheckNan,      // changes nothing, and finds NaN other than NA
+
   Add,
   Subtract,
   Multiply,
   Divide,
+  Less,
+  LessEqual,
+  Equal,
+  NotEqual,
+  And,
+  Or,
+  Min,
+  Max,
+  MinPresent,  // passes over a missing operand
+  MaxPresent,
+  // A choice of three operands takes two steps: Otherwise(When(test, yes), no).
+  When,
+  Otherwise,
+
   Negate,
-  CheckInteger,  // what no R integer can hold becomes NA, and is reported
+  Not,
+  Abs,
+  Sign,
+  Square,
+  Floor,
+  Ceiling,
+  Trunc,
+  Round,
+  Sqrt,
+  Exp,
+  Log,
+  IsNa,
+  IsNan,
+  IsMarker,
+  IsFinite,
+  IsInfinite,
+  IsTrue,
+  ToInteger,  // what no R integer can hold becomes NA
+
+  // The rest are long or seldom used, and are called for one element at a time.
+  Power,
+  Modulo,
+  FloorDivide,
+  Atan2,
+  LogBase,
+  RoundDigits,
+  Signif,
+
+  Expm1,
+  Log1p,
+  Log2,
+  Log10,
+  Cos,
+  Sin,
+  Tan,
+  Cospi,
+  Sinpi,
+  Tanpi,
+  Acos,
+  Asin,
+  Atan,
+  Cosh,
+  Sinh,
+  Tanh,
+  Acosh,
+  Asinh,
+  Atanh,
+  Gamma,
+  Lgamma,
+  Digamma,
+  Trigamma,
 };
+
+constexpr bool is_check(Op op) { return op == Op::CheckInteger || op == Op::CheckNan; }
 
 enum class Source : std::uint8_t { None, Input, Temporary };
 
@@ -27,11 +98,13 @@ struct Instruction {
   bool reversed;       // the argument is the left operand, not the right
 };
 
-// Element (i, j) is data[i * row_stride + j * col_stride]; strides express transposes and
-// broadcasts. A positive period wraps that offset, which is R's recycling.
+// Element (i, j) is data[offset + i * row_stride + j * col_stride], which expresses slices,
+// transposes and broadcasts. A positive period wraps that position, which is R's recycling. With no
+// data, the element is the position itself, plus the constant.
 struct Input {
-  const void* data;  // null for a constant
+  const void* data;
   double constant;
+  Index offset;
   Index row_stride;
   Index col_stride;
   Index period;
@@ -50,14 +123,7 @@ struct Program {
   int input_count = 0;
   int length = 0;
   int temporaries = 0;
-  bool checks_integers = false;
-};
-
-// What a pass computes: the elements from (row, col) on that fill `out`.
-struct Target {
-  Index row;
-  Index col;
-  View out;
+  bool reports = false;
 };
 
 }  // namespace gpumat

@@ -11,15 +11,34 @@
 namespace gpumat::scalar {
 
 constexpr int kIntegerNa = INT_MIN;
+constexpr double kInfinity = HUGE_VAL;
 
-GPUMAT_SHARED double na() {
-  const std::uint64_t bits = 0x7FF00000000007A2;
+// Kinds of NaN differ in their low word, which arithmetic keeps.
+constexpr std::uint32_t kNaPayload = 1954;
+constexpr std::uint32_t kMarkerPayload = 0x6770756D;
+
+GPUMAT_SHARED double from_bits(std::uint64_t bits) {
   double number = 0;
   memcpy(&number, &bits, sizeof number);
   return number;
 }
 
+GPUMAT_SHARED std::uint32_t payload(double x) {
+  std::uint64_t bits = 0;
+  memcpy(&bits, &x, sizeof bits);
+  return static_cast<std::uint32_t>(bits);
+}
+
+GPUMAT_SHARED double na() { return from_bits(0x7FF0000000000000 | kNaPayload); }
+GPUMAT_SHARED double nan() { return from_bits(0x7FF8000000000000); }
+// A NaN that never reaches R. It stands for "not chosen", or for "ask base R".
+GPUMAT_SHARED double marker() { return from_bits(0x7FF8000000000000 | kMarkerPayload); }
+
+// As in C, these count NA as a NaN.
 GPUMAT_SHARED bool is_nan(double x) { return x != x; }
+GPUMAT_SHARED bool is_finite(double x) { return fabs(x) < kInfinity; }
+GPUMAT_SHARED bool is_na(double x) { return is_nan(x) && payload(x) == kNaPayload; }
+GPUMAT_SHARED bool is_marker(double x) { return is_nan(x) && payload(x) == kMarkerPayload; }
 
 GPUMAT_SHARED double to_double(double x) { return x; }
 GPUMAT_SHARED double to_double(int x) { return x == kIntegerNa ? na() : x; }
@@ -27,6 +46,20 @@ GPUMAT_SHARED double to_double(int x) { return x == kIntegerNa ? na() : x; }
 GPUMAT_SHARED void assign(double& target, double x) { target = x; }
 GPUMAT_SHARED void assign(int& target, double x) {
   target = is_nan(x) ? kIntegerNa : static_cast<int>(x);
+}
+
+// Element `at` of an array of any of R's types.
+GPUMAT_SHARED double get(const void* data, Type type, Index at) {
+  return type == Type::Double ? static_cast<const double*>(data)[at]
+                              : to_double(static_cast<const int*>(data)[at]);
+}
+
+GPUMAT_SHARED void set(void* data, Type type, Index at, double x) {
+  if (type == Type::Double) {
+    static_cast<double*>(data)[at] = x;
+  } else {
+    assign(static_cast<int*>(data)[at], x);
+  }
 }
 
 // R leaves it to the processor whether NA or NaN wins when they meet. x86 keeps the left operand,
@@ -38,6 +71,16 @@ GPUMAT_SHARED double left_if_missing([[maybe_unused]] double left, double result
   return result;
 }
 
+GPUMAT_SHARED double truth(bool holds) { return holds ? 1 : 0; }
+GPUMAT_SHARED bool is_true(double x) { return fabs(x) > 0; }
+
+// A logical result that is NA if either operand is missing.
+GPUMAT_SHARED double comparison(double a, double b, bool holds) {
+  return is_nan(a) || is_nan(b) ? na() : truth(holds);
+}
+
 GPUMAT_SHARED bool overflows_integer(double x) { return fabs(x) > INT_MAX; }
+// Adding zero removes a -0, which integers do not have.
+GPUMAT_SHARED double to_integer(double x) { return fabs(x) <= INT_MAX ? x + 0.0 : na(); }
 
 }  // namespace gpumat::scalar

@@ -10,6 +10,13 @@
 #define GPUMAT_SHARED inline
 #endif
 
+// The same, for a function too long to repeat in every lane.
+#ifdef __CUDACC__
+#define GPUMAT_OUT_OF_LINE __host__ __device__ __noinline__ inline
+#else
+#define GPUMAT_OUT_OF_LINE __attribute__((noinline)) inline
+#endif
+
 namespace gpumat {
 
 using Index = std::int64_t;
@@ -20,7 +27,7 @@ constexpr std::size_t kMiB = 1024 * kKiB;
 // The first three are R's storage types. Pivot is an Index, and never reaches R.
 enum class Type : std::uint8_t { Logical, Integer, Double, Pivot };
 
-constexpr std::size_t element_bytes(Type type) {
+GPUMAT_SHARED constexpr std::size_t element_bytes(Type type) {
   return type == Type::Logical || type == Type::Integer ? sizeof(int) : sizeof(double);
 }
 
@@ -31,7 +38,7 @@ struct Shape {
   Index rows = 0;
   Index cols = 0;
 
-  Index size() const { return rows * cols; }
+  GPUMAT_SHARED Index size() const { return rows * cols; }
   bool empty() const { return rows == 0 || cols == 0; }
   Shape transposed() const { return {cols, rows}; }
   bool operator==(const Shape& other) const { return rows == other.rows && cols == other.cols; }

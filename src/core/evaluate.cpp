@@ -4,6 +4,7 @@
 
 #include "core/fusion.h"
 #include "core/runtime.h"
+#include "core/versions.h"
 
 namespace gpumat {
 namespace {
@@ -11,42 +12,73 @@ namespace {
 // Thinner matrices would leave most of a transposing tile empty.
 constexpr Index kMinTiledExtent = 16;
 
-// A pass in which nothing depends on where the columns break runs as one long column, which keeps
-// every lane busy whatever the shape.
-void flatten(Program& program, Target& target) {
-  const Shape shape = target.out.shape;
-  const bool continuous = std::all_of(
-      program.inputs, program.inputs + program.input_count,
-      [&](const Input& input) { return input.col_stride == input.row_stride * shape.rows; });
-  if (!continuous || !target.out.contiguous()) return;
-  target = {target.row + target.col * shape.rows, 0, target.out};
-  target.out.shape = {shape.size(), 1};
-  target.out.ld = shape.size();
+template <class Predicate>
+Index count_inputs(const Program& program, Predicate predicate) {
+  return std::count_if(program.inputs, program.inputs + program.input_count, predicate);
+}
+
+// A pass in which nothing depends on where the columns break can run as one long column, which
+// keeps every lane busy whatever the shape.
+bool is_one_column(const Program& program, Shape shape) {
+  return count_inputs(program, [&](const Input& input) {
+           return input.col_stride != input.row_stride * shape.rows;
+         }) == 0;
+}
+
+bool lies_transposed(const Input& input) {
+  return input.data != nullptr && input.col_stride == 1 && input.row_stride > 1 &&
+         input.period == 0;
 }
 
 bool is_plain_transpose(const Program& program, const View& out) {
-  const Input& input = program.inputs[0];
-  return program.length == 1 && input.col_stride == 1 && input.row_stride > 1 &&
-         input.period == 0 && input.type == out.type &&
+  return program.length == 1 && lies_transposed(program.inputs[0]) &&
+         program.inputs[0].type == out.type &&
          std::min(out.shape.rows, out.shape.cols) >= kMinTiledExtent;
 }
 
-bool run(Program program, Target target) {
-  if (target.out.shape.empty()) return false;
-  if (is_plain_transpose(program, target.out)) {
+bool run(const Program& program, const View& out) {
+  if (out.shape.empty()) return false;
+  if (is_plain_transpose(program, out)) {
     const Input& input = program.inputs[0];
     const View whole{const_cast<void*>(input.data), input.type, {}, input.row_stride};
-    backend().transpose(whole.block({target.col, target.row, target.out.shape.transposed()}),
-                        target.out);
+    backend().transpose(whole.block({input.offset, 0, out.shape.transposed()}), out);
     return false;
   }
-  flatten(program, target);
-  return backend().evaluate(program, target);
+  const Index length = out.shape.size();
+  const bool flat = out.contiguous() && is_one_column(program, out.shape);
+  return backend().evaluate(program, flat ? View{out.data, out.type, {length, 1}, length} : out);
+}
+
+// A reduction writes next to nothing, so it can read its inputs the way that they lie.
+void run(Program program, Shape shape, Over over, const Reduction& reduction, const View& out) {
+  const Index upright = count_inputs(program, [](const Input& input) {
+    return input.data != nullptr && input.row_stride == 1 && input.col_stride > 1;
+  });
+  const bool needs_order = over == Over::All && reduction.statistics[0] >= Statistic::FirstMax;
+  if (count_inputs(program, lies_transposed) > upright && !needs_order) {
+    for (Input& input : program.inputs) std::swap(input.row_stride, input.col_stride);
+    shape = shape.transposed();
+    if (over != Over::All) over = over == Over::Row ? Over::Column : Over::Row;
+  }
+  if (over == Over::All && is_one_column(program, shape)) shape = {shape.size(), 1};
+  backend().reduce(program, shape, over, reduction, out);
 }
 
 }  // namespace
 
-bool evaluate(Value& x, const Target& target) { return run(compile(x), target); }
+bool evaluate(Value& x, const View& out, Index row, Index col) {
+  const Rewind rewind(x);
+  const bool found = run(compile(x, {row, col, out.shape}), out);
+  rewind.redo();
+  return found;
+}
+
+void summarise(Value& x, const Window& window, Over over, const Reduction& reduction,
+               const View& out) {
+  const Rewind rewind(x);
+  run(compile(x, window), window.shape, over, reduction, out);
+  rewind.redo();
+}
 
 Matrix store(Value& x) {
   if (const auto* matrix = x.as<Matrix>()) return *matrix;
@@ -61,13 +93,13 @@ void try_store(Value& x) {
 }
 
 void store_in(Value& x, const Matrix& result) {
-  evaluate(x, {0, 0, result.view()});
+  evaluate(x, result.view());
   x.become(result);
 }
 
 Matrix scratch_copy(Value& x, Shape corner) {
   Matrix result = Matrix::allocate(Type::Double, corner);
-  evaluate(x, {0, 0, result.view()});
+  evaluate(x, result.view());
   return result;
 }
 
@@ -78,10 +110,8 @@ BlasOperand blas_operand(const ValuePtr& x) {
   return {x->type() == Type::Double ? store(*x) : scratch_copy(*x, x->shape()), false};
 }
 
-void fill(const View& to, double number) {
-  run(copying({nullptr, number, 0, 0, 0, to.type}), {0, 0, to});
-}
+void fill(const View& to, double number) { run(copying(input_for(Ramp{number, 0, 0})), to); }
 
-void copy(const Oriented& from, const View& to) { run(copying(input_for(from)), {0, 0, to}); }
+void copy(const Oriented& from, const View& to) { run(copying(input_for(from)), to); }
 
 }  // namespace gpumat

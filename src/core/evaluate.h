@@ -2,13 +2,17 @@
 
 // Turns values into stored data.
 
+#include "base/reducers.h"
 #include "core/value.h"
 
 namespace gpumat {
 
-// Computes part of a value into memory that the caller provides, and never allocates. Returns
-// whether an integer overflowed.
-bool evaluate(Value& x, const Target& target);
+// These two compute into memory that the caller provides, and never allocate.
+// The elements from (row, col) on that fill `out`. Returns whether a check found anything.
+bool evaluate(Value& x, const View& out, Index row = 0, Index col = 0);
+// Statistics of a window that is not empty, as Backend::reduce() gives them.
+void summarise(Value& x, const Window& window, Over over, const Reduction& reduction,
+               const View& out);
 
 // Computes the value, if it is still a recipe, and keeps the result in it.
 Matrix store(Value& x);

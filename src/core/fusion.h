@@ -5,12 +5,13 @@
 
 namespace gpumat {
 
-// The program that computes a value in one pass. It points into the memory of the value's inputs,
-// so it must be run before anything else is allocated.
-Program compile(Value& x);
+// The program that computes a window of a value in one pass. It points into the memory of the
+// value's inputs, so it must be run before anything else is allocated, and during a Rewind.
+Program compile(Value& x, const Window& window);
 
-// The input that reads a matrix element for element.
+// The inputs that read these element for element.
 Input input_for(const Oriented& matrix);
+Input input_for(const Ramp& ramp);
 
 // The program that copies one input.
 Program copying(const Input& input);

@@ -3,16 +3,15 @@
 #include "core/evaluate.h"
 #include "core/recipes.h"
 #include "core/runtime.h"
+#include "core/versions.h"
 
 namespace gpumat {
 namespace {
 
-// Running a recipe a second time is cheaper than keeping every intermediate; a third suggests a
-// loop that would go on rerunning it.
-void store_if_reused(const ValuePtr& x) {
-  if (!x) return;
-  const auto* turned = x->as<Transposed>();
-  if ((turned != nullptr ? turned->source : x)->has_run()) store(*x);
+bool has_run(const Value& x) {
+  if (const auto* turned = x.as<Transposed>()) return has_run(*turned->source);
+  if (const auto* part = x.as<Sliced>()) return has_run(*part->source);
+  return x.has_run() && x.as<Elementwise>() != nullptr;
 }
 
 Cost combined_cost(const ValuePtr& left, const ValuePtr& right) {
@@ -38,45 +37,98 @@ void limit_memory_held(const ValuePtr& x) {
 
 }  // namespace
 
+// Running a recipe a second time is cheaper than keeping every intermediate; a third suggests a
+// loop that would go on rerunning it.
+void prepare_to_read(const ValuePtr& x) {
+  if (has_run(*x)) store(*x);
+  separate_versions(x);
+}
+
 ValuePtr constant(Type type, Shape shape, double number) {
-  return std::make_shared<Value>(type, shape, Constant{number}, Cost{});
+  return std::make_shared<Value>(type, shape, Ramp{number, 0, 0}, Cost{}, bounds_of(number));
+}
+
+ValuePtr ramp(Type type, Shape shape, const Ramp& steps) {
+  const auto rise = static_cast<double>(shape.rows * steps.row_step + shape.cols * steps.col_step);
+  return std::make_shared<Value>(type, shape, steps, Cost{},
+                                 Bounds{steps.start, steps.start + rise});
 }
 
 ValuePtr transposed(const ValuePtr& x) {
   if (const auto* inner = x->as<Transposed>()) return inner->source;
-  store_if_reused(x);
-  return std::make_shared<Value>(x->type(), x->shape().transposed(), Transposed{x}, x->cost());
+  prepare_to_read(x);
+  return std::make_shared<Value>(x->type(), x->shape().transposed(), Transposed{x}, x->cost(),
+                                 x->bounds());
+}
+
+// A small slice is copied at once, so that it neither keeps its source alive nor has to undo later
+// assignments to it. A slice of a slice counts as a step, which bounds their nesting.
+ValuePtr sliced(const ValuePtr& x, const Window& window) {
+  if (window.shape == x->shape()) return x;
+  Cost cost = x->cost();
+  ++cost.steps;
+  if (2 * window.shape.size() < x->shape().size() || !fits_a_program(cost)) {
+    separate_versions(x);
+    const Matrix result = Matrix::allocate(x->type(), window.shape);
+    evaluate(*x, result.view(), window.row, window.col);
+    return stored(result, x->bounds());
+  }
+  prepare_to_read(x);
+  auto result = std::make_shared<Value>(x->type(), window.shape, Sliced{x, window.row, window.col},
+                                        cost, x->bounds());
+  limit_memory_held(result);
+  return result;
+}
+
+Matrix packed(const ValuePtr& x) {
+  const Shape column{x->shape().size(), 1};
+  if (x->shape() == column) return store(*x);
+  const auto* matrix = x->as<Matrix>();
+  if (matrix != nullptr && matrix->view().contiguous()) return matrix->reshaped(column);
+  Matrix result = Matrix::allocate(x->type(), column);
+  evaluate(*x, result.reshaped(x->shape()).view());
+  return result;
 }
 
 ValuePtr reshaped(const ValuePtr& x, Shape shape) {
   if (x->shape() == shape) return x;
-  if (x->as<Matrix>() == nullptr || !x->as<Matrix>()->view().contiguous()) {
-    const Matrix packed = Matrix::allocate(x->type(), {shape.size(), 1}).reshaped(x->shape());
-    evaluate(*x, {0, 0, packed.view()});
-    return stored(packed.reshaped(shape));
-  }
-  return stored(x->as<Matrix>()->reshaped(shape));
+  // A row and a column are each other's transpose, which need not be computed yet.
+  const bool is_line = shape.rows == 1 || shape.cols == 1;
+  if (is_line && shape == x->shape().transposed() && x->as<Matrix>() == nullptr)
+    return transposed(x);
+  return stored(packed(x).reshaped(shape), x->bounds());
 }
 
 ValuePtr recycled(const ValuePtr& x, Shape shape) {
-  const Index length = x->shape().size();
-  if (length == shape.size()) return reshaped(x, shape);
-  const ValuePtr column = reshaped(x, {length, 1});
-  store(*column);
-  return std::make_shared<Value>(x->type(), shape, Recycled{column}, column->cost());
+  if (x->shape().size() == shape.size()) return reshaped(x, shape);
+  const ValuePtr column = stored(packed(x), x->bounds());
+  return std::make_shared<Value>(x->type(), shape, Recycled{column}, column->cost(), x->bounds());
 }
 
 ValuePtr elementwise(Op op, Type type, const ValuePtr& left, const ValuePtr& right) {
-  store_if_reused(left);
-  store_if_reused(right);
+  prepare_to_read(left);
+  if (right) prepare_to_read(right);
   while (!fits_a_program(combined_cost(left, right))) {
     store(right && right->cost().steps > left->cost().steps ? *right : *left);
   }
+  const Bounds bounds = type == Type::Logical
+                            ? bounds_of(type)
+                            : bounds_after(op, left->bounds(), (right ? right : left)->bounds());
   auto result = std::make_shared<Value>(type, left->shape(), Elementwise{op, left, right},
-                                        combined_cost(left, right));
-  // An integer check is left to its caller, who needs the outcome.
-  if (op != Op::CheckInteger) limit_memory_held(result);
+                                        combined_cost(left, right), bounds);
+  // A check is left to its caller, who needs the outcome.
+  if (!is_check(op)) limit_memory_held(result);
   return result;
+}
+
+ValuePtr chosen(Type type, const ValuePtr& test, const ValuePtr& yes, const ValuePtr& no) {
+  return elementwise(Op::Otherwise, type, elementwise(Op::When, Type::Double, test, yes), no);
+}
+
+ValuePtr converted(const ValuePtr& x, Type type) {
+  if (x->type() == type) return x;
+  if (type != Type::Double) return elementwise(Op::ToInteger, type, x);
+  return elementwise(Op::Multiply, type, x, constant(type, x->shape(), 1));
 }
 
 }  // namespace gpumat

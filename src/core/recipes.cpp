@@ -19,15 +19,11 @@ struct SoleInputs {
 };
 
 void survey(const Value& root, const Value& x, bool in_place, SoleInputs& found) {
-  const auto visit = [&](const ValuePtr& input, bool same_place) {
-    if (input.use_count() == 1) survey(root, *input, in_place && same_place, found);
-  };
-  if (const auto* step = x.as<Elementwise>()) {
-    visit(step->left, true);
-    visit(step->right, true);
-  } else if (const auto* turned = x.as<Transposed>()) {
-    visit(turned->source, false);
-  } else if (const auto* matrix = x.as<Matrix>(); matrix != nullptr && !matrix->is_shared()) {
+  for_each_operand(x, [&](const ValuePtr& input) {
+    const bool same_place = in_place && x.as<Elementwise>() != nullptr;
+    if (input.use_count() == 1) survey(root, *input, same_place, found);
+  });
+  if (const auto* matrix = x.as<Matrix>(); matrix != nullptr && !matrix->is_shared()) {
     found.bytes += bytes_of(x.type(), x.shape());
     if (in_place && x.type() == root.type()) found.reusable = *matrix;
   }

@@ -13,7 +13,7 @@ void read_through_reserve(Value& x, const Window& window, void* to) {
   const View host{to, x.type(), window.shape, window.shape.rows};
   for (const Window& tile : tiles_of(window.shape, reserve.shape.size())) {
     const View staged = host.block(tile).packed_at(reserve.data);
-    evaluate(x, {window.row + tile.row, window.col + tile.col, staged});
+    evaluate(x, staged, window.row + tile.row, window.col + tile.col);
     download(staged, host.block(tile).data);
   }
 }

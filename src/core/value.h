@@ -5,9 +5,11 @@
 // up the deferred graph.
 
 #include <memory>
+#include <utility>
 #include <variant>
 
 #include "base/program.h"
+#include "core/bounds.h"
 #include "core/matrix.h"
 
 namespace gpumat {
@@ -15,8 +17,18 @@ namespace gpumat {
 class Value;
 using ValuePtr = std::shared_ptr<Value>;
 
-struct Constant {
-  double number;
+// Element (i, j) is start + i * row_step + j * col_step; with no steps, a constant.
+struct Ramp {
+  double start;
+  Index row_step;
+  Index col_step;
+};
+
+// The elements of the source from (row, col) on.
+struct Sliced {
+  ValuePtr source;
+  Index row;
+  Index col;
 };
 
 struct Transposed {
@@ -34,6 +46,14 @@ struct Elementwise {
   ValuePtr right;  // null for a unary operation
 };
 
+struct Change;
+
+// Stored data whose memory an assignment has taken over. See versions.h.
+struct Superseded {
+  ValuePtr successor;
+  std::shared_ptr<const Change> change;
+};
+
 // Upper bounds on what running a value as part of a program takes.
 struct Cost {
   int inputs = 1;
@@ -43,17 +63,30 @@ struct Cost {
 
 class Value {
  public:
-  using Form = std::variant<Matrix, Constant, Transposed, Recycled, Elementwise>;
+  using Form = std::variant<Matrix, Ramp, Transposed, Sliced, Recycled, Elementwise, Superseded>;
 
-  explicit Value(const Matrix& matrix) : type_(matrix.view().type), shape_(matrix.shape()) {
+  Value(const Matrix& matrix, Bounds bounds)
+      : type_(matrix.view().type), shape_(matrix.shape()), bounds_(bounds) {
     become(matrix);
   }
-  Value(Type type, Shape shape, Form form, Cost cost)
-      : type_(type), shape_(shape), form_(std::move(form)), cost_(cost) {}
+  Value(Type type, Shape shape, Form form, Cost cost, Bounds bounds)
+      : type_(type), shape_(shape), form_(std::move(form)), cost_(cost), bounds_(bounds) {}
+  Value(const Value&) = delete;
+  Value& operator=(const Value&) = delete;
+
+  // A long line of versions is let go in a loop, where recursion would overflow the stack.
+  ~Value() {
+    auto* old = std::get_if<Superseded>(&form_);
+    ValuePtr next = old != nullptr ? std::move(old->successor) : nullptr;
+    while (next.use_count() == 1 && (old = std::get_if<Superseded>(&next->form_)) != nullptr) {
+      next = ValuePtr(std::move(old->successor));
+    }
+  }
 
   Type type() const { return type_; }
   Shape shape() const { return shape_; }
   const Cost& cost() const { return cost_; }
+  Bounds bounds() const { return bounds_; }
 
   // Null if the value has another form. Any allocation may change the form.
   template <class T>
@@ -67,6 +100,11 @@ class Value {
     cost_ = {1, 0, bytes_of(type_, shape_)};
   }
 
+  void become(Superseded old) { form_ = std::move(old); }
+
+  // What undoing the assignments that have been made in this value's memory would take.
+  std::size_t history_bytes = 0;
+
   // Whether the recipe has been run without its result being kept.
   bool has_run() const { return has_run_; }
   void mark_run() { has_run_ = true; }
@@ -74,11 +112,33 @@ class Value {
  private:
   Type type_;
   Shape shape_;
-  Form form_{Constant{0}};
+  Form form_{Ramp{}};
   Cost cost_;
+  Bounds bounds_;
   bool has_run_ = false;
 };
 
-inline ValuePtr stored(const Matrix& matrix) { return std::make_shared<Value>(matrix); }
+inline ValuePtr stored(const Matrix& matrix, Bounds bounds) {
+  return std::make_shared<Value>(matrix, bounds);
+}
+
+inline ValuePtr stored(const Matrix& matrix) {
+  return stored(matrix, bounds_of(matrix.view().type));
+}
+
+// Calls `visit` on each value that the form of x refers to, other than a successor.
+template <class Visit>
+void for_each_operand(const Value& x, Visit visit) {
+  if (const auto* step = x.as<Elementwise>()) {
+    visit(step->left);
+    if (step->right) visit(step->right);
+  } else if (const auto* turned = x.as<Transposed>()) {
+    visit(turned->source);
+  } else if (const auto* part = x.as<Sliced>()) {
+    visit(part->source);
+  } else if (const auto* repeated = x.as<Recycled>()) {
+    visit(repeated->source);
+  }
+}
 
 }  // namespace gpumat

@@ -29,13 +29,16 @@ difference <- function(got, want, tolerance) {
   if (isS4(got) != isS4(want) || !identical(sorted(got), sorted(want))) {
     return("attributes")
   }
+  if (is.data.frame(want)) {
+    return(if (!identical(got, want)) "data frames")
+  }
   if (is.list(want)) {
     return(unlist(Map(difference, lapply(got, host), want, tolerance)))
   }
   if (is.double(want) && tolerance > 0) {
     numeric_difference(as.double(got), as.double(want), tolerance)
   } else if (!identical(got, want)) {
-    "values"
+    paste("values at", toString(utils::head(which(got != want | is.na(got) != is.na(want)))))
   }
 }
 
@@ -46,8 +49,11 @@ numeric_difference <- function(got, want, tolerance) {
         !all(got[!finite] == want[!finite], na.rm = TRUE)) {
     return("non-finite values")
   }
-  error <- max(0, abs(got - want)[finite])
-  if (error > tolerance * max(0, abs(want[finite]))) paste("error of", error)
+  error <- abs(got - want)[finite]
+  size <- abs(want[finite])
+  if (is.null(attr(tolerance, "each"))) size <- max(0, size)
+  wrong <- which(!(error <= tolerance * size))
+  if (length(wrong) > 0L) paste("error of", error[wrong[1L]], "at", which(finite)[wrong[1L]])
 }
 
 # Calls f on plain arguments, then with each choice of its matrices on the
@@ -55,7 +61,8 @@ numeric_difference <- function(got, want, tolerance) {
 expect_like_base <- function(f, ..., .tolerance = 1e-12) {
   arguments <- list(...)
   want <- outcome_of(f, arguments)
-  matrices <- which(vapply(arguments, is.matrix, NA))
+  is_convertible <- function(x) is.matrix(x) && (is.numeric(x) || is.logical(x))
+  matrices <- which(vapply(arguments, is_convertible, NA))
   choices <- unique(c(list(matrices), as.list(matrices)))
   problems <- unlist(lapply(choices, function(chosen) {
     arguments[chosen] <- lapply(arguments[chosen], as.gpuMatrix)
@@ -70,6 +77,11 @@ expect_like_base <- function(f, ..., .tolerance = 1e-12) {
   testthat::expect(length(matrices) > 0 && length(problems) == 0, paste(c(
     problems, utils::capture.output(utils::str(arguments))
   ), collapse = "\n"))
+}
+
+# The same, with each element held to the tolerance relative to its own size.
+expect_each_like_base <- function(f, ..., .tolerance = 1e-14) {
+  expect_like_base(f, ..., .tolerance = structure(.tolerance, each = TRUE))
 }
 
 # The bytes that evaluating the code moves in each direction.

@@ -30,7 +30,7 @@ general_matrix <- function(n) {
 definite_matrix <- function(n) crossprod(random_matrix(n)) + diag(n, n)
 
 with_labels <- function(x, rows = "r", cols = "c", margins = NULL) {
-  labels <- function(prefix, n) if (!is.null(prefix)) paste0(prefix, seq_len(n))
+  labels <- function(prefix, n) if (!is.null(prefix) && n > 0) paste0(prefix, seq_len(n))
   dimnames(x) <- structure(
     list(labels(rows, nrow(x)), labels(cols, ncol(x))),
     names = margins
@@ -55,3 +55,14 @@ random_expression <- function(depth) {
     turn = bquote(t(t(.(left) + a) * c))
   )
 }
+
+# For a matrix of 4 rows and 3 columns; many are errors.
+unusual_subscripts <- list(
+  1, 2:3, c(3, 1, 3), 3:1, c(1, 3), 2.9, 0, 0.5, c(0, 2), integer(), NULL, 5, 13, c(1, NA), NA,
+  NA_real_, Inf, -Inf, -1, -4, -9, c(-1, -3, 0), -(1:4), -0.5, c(-1, 1), c(-1, NA), TRUE, FALSE,
+  c(TRUE, FALSE), c(NA, TRUE, FALSE), rep(TRUE, 13), logical(), "r1", c("c3", "c1"), "", "x",
+  NA_character_, character(), factor(c("b", "a")), list(1), 1i, cbind(1:2, 3:2), cbind(c(1, NA), 2),
+  cbind(c(0, 1, NA), c(NA, 2, 0)), cbind(5, 1), cbind(-1, 1), cbind("r1", "c2"), cbind("r1", "x"),
+  matrix(1:3, 1), matrix(c(TRUE, FALSE, NA), 4, 3), matrix(c(TRUE, FALSE), 4, 3),
+  matrix(TRUE, 1, 2), matrix(0, 0, 2)
+)

@@ -21,7 +21,20 @@ class CpuBackend final : public Backend {
   void upload(const void* from, const View& to) override;
   void download(const View& from, void* to) override;
 
-  bool evaluate(const Program& program, const Target& target) override;
+  bool evaluate(const Program& program, const View& out) override;
+  void reduce(const Program& program, Shape shape, Over over, const Reduction& reduction,
+              const View& out) override;
+  void scan(const View& from, Statistic statistic, const View& to) override;
+  void sum_groups(const View& from, const Groups& groups, bool skips_missing,
+                  const View& to) override;
+
+  void gather(const Cells& cells, const View& to) override;
+  void scatter(const Cells& cells, const Input& values, const View& saved) override;
+  std::size_t which_workspace(const View& /*mask*/, const View& /*to*/) override { return 0; }
+  void which(const View& mask, Index first, const View& to, void* workspace) override;
+  std::size_t sort_workspace(const Labelled& from) override;
+  void sort(const Labelled& from, const Labelled& to, void* workspace) override;
+
   void transpose(const View& from, const View& to) override;
   void mirror_lower(const View& a) override;
   void keep_triangle(const View& a, Part part) override;

@@ -27,7 +27,20 @@ class CudaBackend final : public Backend {
   void upload(const void* from, const View& to) override { transfers_.upload(from, to); }
   void download(const View& from, void* to) override { transfers_.download(from, to); }
 
-  bool evaluate(const Program& program, const Target& target) override;
+  bool evaluate(const Program& program, const View& out) override;
+  void reduce(const Program& program, Shape shape, Over over, const Reduction& reduction,
+              const View& out) override;
+  void scan(const View& from, Statistic statistic, const View& to) override;
+  void sum_groups(const View& from, const Groups& groups, bool skips_missing,
+                  const View& to) override;
+
+  void gather(const Cells& cells, const View& to) override;
+  void scatter(const Cells& cells, const Input& values, const View& saved) override;
+  std::size_t which_workspace(const View& mask, const View& to) override;
+  void which(const View& mask, Index first, const View& to, void* workspace) override;
+  std::size_t sort_workspace(const Labelled& from) override;
+  void sort(const Labelled& from, const Labelled& to, void* workspace) override;
+
   void transpose(const View& from, const View& to) override;
   void mirror_lower(const View& a) override;
   void keep_triangle(const View& a, Part part) override;
@@ -77,7 +90,7 @@ class CudaBackend final : public Backend {
   Owned<cudaStream_t, cudaStreamDestroy> stream_;
   Owned<cudaMemPool_t, cudaMemPoolDestroy> pool_;  // null where the driver has no pools
   Owned<void*, cudaFree> report_;
-  Owned<void*, cudaFree> blas_workspace_;
+  Owned<void*, cudaFree> scratch_;  // for one call at a time, of cuBLAS or of a reduction
   Owned<cublasHandle_t, cublasDestroy> blas_;
   Owned<cusolverDnHandle_t, cusolverDnDestroy> solver_;
   Owned<cusolverDnParams_t, cusolverDnDestroyParams> solver_options_;

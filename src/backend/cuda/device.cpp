@@ -105,9 +105,10 @@ CudaBackend::CudaBackend()
   check(cublasSetStream(blas, stream_.get()), "start cuBLAS");
   // The sizes that NVIDIA advises. Setting the stream discards a workspace, so that comes first.
   const std::size_t workspace_bytes = (card_.major >= 9 ? 32 : 4) * kMiB;
-  blas_workspace_.reset(new_memory(workspace_bytes));
-  check(cublasSetWorkspace(blas, blas_workspace_.get(), workspace_bytes), "start cuBLAS");
-  gemm_plans_ = {stream_.get(), blas_workspace_.get(), workspace_bytes};
+  static_assert(kScratchBytes <= 4 * kMiB);
+  scratch_.reset(new_memory(workspace_bytes));
+  check(cublasSetWorkspace(blas, scratch_.get(), workspace_bytes), "start cuBLAS");
+  gemm_plans_ = {stream_.get(), scratch_.get(), workspace_bytes};
 
   cusolverDnHandle_t solver = nullptr;
   check(cusolverDnCreate(&solver), "start cuSOLVER");

@@ -4,16 +4,37 @@
 
 #include <cuda_runtime_api.h>
 
-#include "base/program.h"
+#include "backend/backend.h"
 
 namespace gpumat::cuda {
 
 // Fails if this build has no machine code that the card can run.
 cudaError_t load_kernels();
 
-// Sets *overflowed, in device memory, to 1 if an integer overflows.
-cudaError_t launch_program(const Program& program, const Target& target, int* overflowed,
+// Sets *found, in device memory, to 1 if a check finds anything.
+cudaError_t launch_program(const Program& program, const View& out, int* found,
                            cudaStream_t stream);
+
+// What a reduction or a scan needs for its partial results.
+constexpr std::size_t kScratchBytes = 4 * kMiB;
+
+cudaError_t launch_reduce(const Program& program, Shape shape, Over over,
+                          const Reduction& reduction, const View& out, void* scratch,
+                          cudaStream_t stream);
+cudaError_t launch_sum_groups(const View& from, const Groups& groups, bool skips_missing,
+                              const View& to, cudaStream_t stream);
+cudaError_t launch_scan(const View& from, Statistic statistic, const View& to, void* scratch,
+                        cudaStream_t stream);
+
+cudaError_t launch_gather(const Cells& cells, const View& to, cudaStream_t stream);
+cudaError_t launch_scatter(const Cells& cells, const Input& values, const View& saved,
+                           cudaStream_t stream);
+
+// As in CUB, a null workspace only asks for its size. *count is in device memory.
+cudaError_t launch_which(const View& mask, Index first, const View& to, int* count, void* workspace,
+                         std::size_t& bytes, cudaStream_t stream);
+cudaError_t launch_sort(const Labelled& from, const Labelled& to, void* workspace,
+                        std::size_t& bytes, cudaStream_t stream);
 
 cudaError_t launch_transpose(const View& from, const View& to, cudaStream_t stream);
 cudaError_t launch_mirror_lower(const View& a, cudaStream_t stream);

@@ -1,14 +1,60 @@
-// The primitives that make one pass over a matrix, each a kernel of gpumat's own.
+// The primitives that are kernels of gpumat's own, or of CUB.
 
 #include "backend/cuda/cuda_backend.h"
 #include "backend/cuda/kernels.h"
 
 namespace gpumat::cuda {
 
-bool CudaBackend::evaluate(const Program& program, const Target& target) {
-  int* overflowed = program.checks_integers ? cleared_report<int>() : nullptr;
-  check(launch_program(program, target, overflowed, stream_.get()), "run an element-wise pass");
-  return overflowed != nullptr && read_report<int>() != 0;
+bool CudaBackend::evaluate(const Program& program, const View& out) {
+  int* found = program.reports ? cleared_report<int>() : nullptr;
+  check(launch_program(program, out, found, stream_.get()), "run an element-wise pass");
+  return found != nullptr && read_report<int>() != 0;
+}
+
+void CudaBackend::reduce(const Program& program, Shape shape, Over over, const Reduction& reduction,
+                         const View& out) {
+  check(launch_reduce(program, shape, over, reduction, out, scratch_.get(), stream_.get()),
+        "run a reduction");
+}
+
+void CudaBackend::scan(const View& from, Statistic statistic, const View& to) {
+  check(launch_scan(from, statistic, to, scratch_.get(), stream_.get()), "run a scan");
+}
+
+void CudaBackend::sum_groups(const View& from, const Groups& groups, bool skips_missing,
+                             const View& to) {
+  check(launch_sum_groups(from, groups, skips_missing, to, stream_.get()), "sum groups");
+}
+
+void CudaBackend::gather(const Cells& cells, const View& to) {
+  check(launch_gather(cells, to, stream_.get()), "read cells");
+}
+
+void CudaBackend::scatter(const Cells& cells, const Input& values, const View& saved) {
+  check(launch_scatter(cells, values, saved, stream_.get()), "assign cells");
+}
+
+std::size_t CudaBackend::which_workspace(const View& mask, const View& to) {
+  std::size_t bytes = 0;
+  check(launch_which(mask, 0, to, nullptr, nullptr, bytes, stream_.get()), "size a workspace");
+  return bytes;
+}
+
+void CudaBackend::which(const View& mask, Index first, const View& to, void* workspace) {
+  std::size_t bytes = which_workspace(mask, to);
+  check(launch_which(mask, first, to, report<int>(), workspace, bytes, stream_.get()),
+        "search a mask");
+}
+
+std::size_t CudaBackend::sort_workspace(const Labelled& from) {
+  std::size_t bytes = 0;
+  check(launch_sort(from, from, nullptr, bytes, stream_.get()), "size a workspace");
+  return bytes;
+}
+
+void CudaBackend::sort(const Labelled& from, const Labelled& to, void* workspace) {
+  std::size_t bytes = sort_workspace(from);
+  check(launch_sort(from, to, workspace, bytes, stream_.get()), "sort");
 }
 
 void CudaBackend::transpose(const View& from, const View& to) {

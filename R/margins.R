@@ -1,0 +1,91 @@
+#' Sums and means of rows and columns
+#'
+#' [rowSums()], [colSums()], [rowMeans()], [colMeans()], [rowsum()],
+#' [marginSums()] and [proportions()], with their older names `margin.table()`
+#' and `prop.table()`, run on the device. They are as accurate and repeatable as
+#' the other [summaries].
+#'
+#' @param x A gpuMatrix.
+#' @param group,reorder,na.rm,... As in base R.
+#' @return `rowsum()` and `proportions()` return a gpuMatrix. The others return a
+#'   vector with no class, which stays on the device until it is read if it is
+#'   long, so that `x / rowSums(x)` moves nothing.
+#' @examples
+#' x <- as.gpuMatrix(iris[1:4])
+#' colMeans(x)
+#' rowsum(x, iris$Species)
+#' @name margins
+#' @evalRd source("tools/method-aliases.R")$value(c(
+#'   "rowSums", "colSums", "rowMeans", "colMeans", "marginSums", "margin.table",
+#'   "proportions", "prop.table"
+#' ))
+#' @exportMethod rowSums colSums rowMeans colMeans marginSums margin.table
+#' @exportMethod proportions prop.table
+#' @include dispatch.R
+NULL
+
+set_margin_method <- function(name, margin, statistic) {
+  original <- get(name, baseenv())
+  setMethod(name, "gpuMatrix", function(x, na.rm = FALSE, dims = 1, ...) {
+    if (!is_device_matrix(x) || !is_flag(na.rm) || !isTRUE(dims == 1) || ...length() > 0L) {
+      return(on_host(original, x, na.rm, dims, ...))
+    }
+    cpp_to_vector(cpp_reduce(x, margin, statistic, na.rm), dimnames(x)[[margin]])
+  }, where = topenv())
+}
+
+set_margin_method("rowSums", 1L, "sum")
+set_margin_method("colSums", 2L, "sum")
+set_margin_method("rowMeans", 1L, "mean")
+set_margin_method("colMeans", 2L, "mean")
+
+margin_sums <- function(x, margin = NULL) {
+  along <- single_margin(x, margin)
+  if (length(margin) == 0L) {
+    sum(x)
+  } else if (is.na(along) || !is_filled_matrix(x)) {
+    on_host(base::marginSums, x, margin)
+  } else {
+    structure(apply(x, along, sum), dim = dim(x)[along], dimnames = dimnames(x)[along])
+  }
+}
+
+shares <- function(x, margin = NULL) {
+  along <- single_margin(x, margin)
+  if (length(margin) == 0L) {
+    x / sum(x)
+  } else if (is.na(along) || !is_filled_matrix(x)) {
+    on_host(base::proportions, x, margin)
+  } else {
+    x / spread(cpp_reduce(x, along, "sum", FALSE), x, along)
+  }
+}
+
+setMethod("marginSums", "gpuMatrix", margin_sums)
+setMethod("margin.table", "gpuMatrix", margin_sums)
+setMethod("proportions", "gpuMatrix", shares)
+setMethod("prop.table", "gpuMatrix", shares)
+
+is_grouping <- function(group, x) {
+  is.atomic(group) && length(group) == nrow(x) && !is.array(group)
+}
+
+#' @rdname margins
+#' @export
+rowsum.gpuMatrix <- function(x, group, reorder = TRUE, na.rm = FALSE, ...) {
+  by_base <- function() on_host(rowsum, x, group, reorder, na.rm)
+  if (!is_filled_matrix(x) || is.logical(x) || !is_grouping(group, x) || !is_flag(na.rm)) {
+    return(by_base())
+  }
+  kinds <- unique(group)
+  if (reorder) kinds <- sort(kinds, na.last = TRUE, method = "quick")
+  members <- match(unclass(group), unclass(kinds))
+  sizes <- tabulate(members, length(kinds))
+  # An integer sum is NA once it has overflowed, even if it then comes back.
+  if (is.integer(x) && max(cpp_sum_groups(abs(x), members, sizes, TRUE)) > .Machine$integer.max) {
+    return(by_base())
+  }
+  if (anyNA(kinds)) warn_gpumat("missing values for 'group'")
+  result <- cpp_convert(cpp_sum_groups(x, members, sizes, na.rm), x)
+  `dimnames<-`(result, list(as.character(kinds), colnames(x)))
+}

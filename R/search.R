@@ -1,0 +1,66 @@
+#' Find elements
+#'
+#' [which()], [which.max()], [which.min()] and [max.col()] run on the device.
+#'
+#' `max.col()` breaks ties at random by default. It then downloads the rows in
+#' which base R could meet a tie, and so gives the same answer for the same seed.
+#'
+#' @return As in base R. A long vector stays on the device until it is read.
+#' @examples
+#' x <- as.gpuMatrix(volcano)
+#' which(x == max(x), arr.ind = TRUE)
+#' table(max.col(x, "first"))
+#' @name searching
+#' @evalRd source("tools/method-aliases.R")$value(
+#'   c("which", "which.max", "which.min", "max.col")
+#' )
+#' @exportMethod which which.max which.min max.col
+#' @include dispatch.R
+NULL
+
+# The results would have to carry the names of a matrix that has any.
+is_searchable <- function(x) is_device_matrix(x) && is.null(names(x))
+
+setMethod("which", "gpuMatrix", function(x, arr.ind = FALSE, useNames = TRUE) {
+  if (!is_searchable(x) || !is.logical(x)) {
+    return(to_host(on_host(base::which, x, arr.ind, useNames)))
+  }
+  positions <- cpp_which(x, FALSE)
+  if (isTRUE(arr.ind)) arrayInd(positions, dim(x), dimnames(x), useNames) else positions
+})
+
+peak <- function(x) {
+  position <- cpp_reduce_all(x, "first", TRUE)
+  if (is.na(position)) integer() else if (length(x) > .Machine$integer.max) position else as.integer(position)
+}
+
+setMethod("which.max", "gpuMatrix", function(x) {
+  if (is_searchable(x)) peak(x) else on_host(base::which.max, x)
+})
+
+setMethod("which.min", "gpuMatrix", function(x) {
+  if (is_searchable(x)) peak(-x) else on_host(base::which.min, x)
+})
+
+# Base R goes along a row, and draws a random number at each element that is
+# within 1e-5 of the largest so far, relative to the row's largest finite size.
+rows_with_ties <- function(m) {
+  margin <- 1.001e-5 * cpp_reduce(cpp_choose(is.finite(m), abs(m), 0), 1L, "max", FALSE)
+  lines <- cpp_convert(t(m), 0)
+  before <- cpp_cumulate_columns(lines, "max")[seq_len(ncol(m) - 1L), , drop = FALSE]
+  gaps <- abs(lines[2:ncol(m), , drop = FALSE] - before)
+  # Two infinite elements leave a gap of NaN, and are a tie.
+  nearest <- cpp_reduce(gaps, 2L, "min", FALSE)
+  cpp_which(nearest <= margin | is.nan(nearest), FALSE)
+}
+
+setMethod("max.col", "gpuMatrix", function(m, ties.method = c("random", "first", "last")) {
+  ties <- match.arg(ties.method)
+  if (!is_filled_matrix(m)) {
+    return(on_host(base::max.col, m, ties))
+  }
+  columns <- cpp_reduce(m, 1L, if (ties == "last") "last" else "first", FALSE)
+  tied <- if (ties == "random" && ncol(m) > 1L) rows_with_ties(m)
+  if (length(tied) > 0L) columns[tied] <- base::max.col(to_host(m[tied, , drop = FALSE]))
+  as.vector(columns)
+})

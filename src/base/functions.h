@@ -1,0 +1,261 @@
+#pragma once
+
+// R's longer mathematical functions. Where base R would warn of lost precision or range, they
+// return the marker, and the whole call is left to base R.
+
+#include <cfloat>
+
+#include "base/program.h"
+#include "base/scalar.h"
+
+namespace gpumat::scalar {
+
+constexpr double kPi = 3.14159265358979323846;
+
+GPUMAT_SHARED bool is_whole(double x) { return x == floor(x); }
+GPUMAT_SHARED bool is_odd(double x) { return is_whole(x) && !is_whole(x / 2); }
+
+// Exact while a double can hold the result, which is up to 10^22.
+GPUMAT_SHARED double power_of_ten(int exponent) {
+  double result = 1;
+  double square = 10;
+  for (int bits = exponent < 0 ? -exponent : exponent; bits > 0; bits /= 2, square *= square) {
+    if (bits % 2 == 1) result *= square;
+  }
+  return exponent < 0 ? 1 / result : result;
+}
+
+// CUDA's pow() is slow, and need not be exact where the result is a whole number. Carrying each
+// product's rounding error along makes a small whole power both.
+GPUMAT_SHARED double finite_power(double x, double y) {
+#ifdef __CUDA_ARCH__
+  if (y >= 1 && y <= 64 && is_whole(y)) {
+    const int exponent = static_cast<int>(y);
+    double high = x;
+    double low = 0;
+    for (int bit = 30 - __clz(exponent); bit >= 0; --bit) {
+      const double square = __dmul_rn(high, high);
+      low = fma(high, high, -square) + 2 * high * low;
+      high = square;
+      if ((exponent >> bit) % 2 == 0) continue;
+      high = __dmul_rn(square, x);
+      low = fma(square, x, -high) + low * x;
+    }
+    if (fabs(high) > 1e-290 && fabs(high) < 1e290) return high + low;
+  }
+#endif
+  return pow(x, y);
+}
+
+GPUMAT_SHARED double power(double x, double y) {
+  if (x == 1 || y == 0) return 1;
+  if (is_nan(y)) return y;
+  if (is_nan(x)) return x;
+  if (y == 2) return x * x;
+  if (x == 0) return y > 0 ? 0 : kInfinity;
+  if (is_finite(x) && is_finite(y)) return finite_power(x, y);
+  if (x < 0 && !(is_finite(y) && is_whole(y))) return nan();
+  return pow(x, y) + 0.0;
+}
+
+// The division x / y, rounded down, of finite numbers whose quotient is below 2^53.
+struct Division {
+  double quotient;
+  double remainder;
+};
+
+GPUMAT_SHARED Division divide_down(double x, double y) {
+  const double quotient = floor(x / y);
+  const double remainder = fma(-quotient, y, x);
+  if (remainder != 0 && (remainder < 0) != (y < 0)) return {quotient - 1, remainder + y};
+  return {quotient + 0.0, remainder + 0.0};
+}
+
+constexpr double kLastExactWhole = 0x1p53;
+constexpr double kLongDoubleDigits = 0x1p63;
+
+GPUMAT_SHARED double modulo(double x, double y) {
+  if (y == 0) return nan();
+  if (is_nan(x)) return x;
+  if (is_nan(y)) return y;
+  if (!is_finite(x)) return nan();
+  if (!is_finite(y)) return x != 0 && (x < 0) != (y < 0) ? y : x;
+  const double size = fabs(x / y);
+  if (size > kLongDoubleDigits) return marker();
+  const double remainder = divide_down(size < kLastExactWhole ? x : fmod(x, y), y).remainder;
+  // Rounding can bring the remainder up to y. In R's long double it takes a smaller x to do that.
+  return remainder == y && fabs(y) <= kLongDoubleDigits && size <= 0x1p-65 ? 0 : remainder;
+}
+
+GPUMAT_SHARED double floor_divide(double x, double y) {
+  const double quotient = left_if_missing(x, x / y);
+  if (!(fabs(quotient) < kLastExactWhole)) return quotient;
+  if (!is_finite(y)) return x != 0 && (x < 0) != (y < 0) ? -1 : 0;
+  return divide_down(x, y).quotient;
+}
+
+// floor(log10(x)) is a common way to count digits, and CUDA may be one place out in the last bit.
+GPUMAT_SHARED double exact_log10(double x) {
+  const double result = log10(x);
+#ifdef __CUDA_ARCH__
+  const double whole = rint(result);
+  if (fabs(result - whole) < 1e-14 && x == power_of_ten(static_cast<int>(whole))) return whole;
+#endif
+  return result;
+}
+
+GPUMAT_SHARED double log_base(double x, double base) {
+  if (base == 10) return exact_log10(x);
+  return base == 2 ? log2(x) : log(x) / log(base);
+}
+
+// 10^exponent as two factors, so that it may be larger than any double.
+struct Scale {
+  double main;
+  double extra;
+
+  GPUMAT_SHARED explicit Scale(int exponent)
+      : main(power_of_ten(exponent > DBL_MAX_10_EXP ? DBL_MAX_10_EXP : exponent)),
+        extra(power_of_ten(exponent > DBL_MAX_10_EXP ? exponent - DBL_MAX_10_EXP : 0)) {}
+  GPUMAT_SHARED double times(double x) const { return x * main * extra; }
+  GPUMAT_SHARED double into(double x) const { return x / main / extra; }
+};
+
+// As ?round has it: of the two doubles that stand for the neighbouring decimals, the nearer one.
+GPUMAT_SHARED double round_digits(double x, double digits) {
+  constexpr double kDigitsPerBit = 0.30102999566398120;
+  if (!is_finite(x) || x == 0 || digits > DBL_MAX_10_EXP + DBL_DIG) return x;
+  if (digits < -DBL_MAX_10_EXP) return 0;
+  const int places = static_cast<int>(floor(digits + 0.5));
+  if (places == 0) return rint(x);
+  if (places + (logb(x) + 0.5) * kDigitsPerBit > DBL_DIG) return x;
+  const double size = fabs(x);
+  const Scale scale(places);
+  const double units = scale.times(size);
+  const double below = scale.into(floor(units));
+  const double above = scale.into(ceil(units));
+  const double down = size - below;
+  const double up = above - size;
+  return copysign(down < up || (down == up && !is_odd(floor(units))) ? below : above, x);
+}
+
+GPUMAT_SHARED double signif(double x, double digits) {
+  constexpr double kMostDigits = 22;
+  const double kept = fmax(floor(digits + 0.5), 1.0);
+  if (!is_finite(x) || x == 0 || kept > kMostDigits) return x;
+  const int places = static_cast<int>(kept - 1 - floor(exact_log10(fabs(x))));
+  const Scale scale(places < 0 ? -places : places);
+  if (places >= 0) return scale.into(rint(scale.times(x)));
+  const double nearest = scale.times(rint(scale.into(x)));
+  return is_finite(nearest) ? nearest : scale.times(trunc(scale.into(x)));
+}
+
+// The distance from the nearest even number, from -1 to 1. It is exact.
+GPUMAT_SHARED double half_turns(double x) { return x - 2 * rint(x / 2); }
+
+GPUMAT_SHARED double sin_pi(double x) {
+  const double turns = half_turns(x);
+  return sin(kPi * (fabs(turns) > 0.5 ? copysign(1.0, turns) - turns : turns)) + 0.0;
+}
+
+GPUMAT_SHARED double cos_pi(double x) {
+  const double turns = fabs(half_turns(x));
+  return turns < 0.25 ? cos(kPi * turns) : sin(kPi * (0.5 - turns));
+}
+
+GPUMAT_SHARED double tan_pi(double x) {
+  const double turns = x - rint(x);
+  if (fabs(turns) == 0.5) return nan();
+  return fabs(turns) == 0.25 ? 4 * turns : tan(kPi * turns);
+}
+
+GPUMAT_SHARED bool is_pole(double x) { return x <= 0 && is_whole(x); }
+
+// Next to a pole, or so small that 1 / x^2 overflows.
+GPUMAT_SHARED bool strains_gamma(double x) {
+  return !is_pole(x) && (fabs(x) < 1e-150 || (x < -10 && fabs(x - rint(x)) < -1e-7 * x));
+}
+
+GPUMAT_SHARED double gamma_function(double x) {
+  constexpr double kLastExactFactorial = 23;
+  if (is_pole(x)) return nan();
+  if (x > kLastExactFactorial || !is_whole(x)) return tgamma(x);
+  double factorial = 1;
+  for (int factor = 2; factor < x; ++factor) factorial *= factor;
+  return factorial;
+}
+
+// Both climb by their recurrence to where the series in Bernoulli numbers converges (Abramowitz and
+// Stegun, 6.3.18 and 6.4.12), and reflect a negative argument.
+constexpr double kSeriesFrom = 12;
+
+GPUMAT_SHARED double digamma(double x) {
+  if (is_pole(x)) return nan();
+  double sum = x < 0 ? -kPi * cos_pi(x) / sin_pi(x) : 0;
+  double z = x < 0 ? 1 - x : x;
+  while (z < kSeriesFrom) sum -= 1 / z++;
+  const double u = 1 / (z * z);
+  const double tail = 1. / 240 - u * (1. / 132 - u * (691. / 32760 - u / 12));
+  return sum + log(z) - 0.5 / z - u * (1. / 12 - u * (1. / 120 - u * (1. / 252 - u * tail)));
+}
+
+GPUMAT_SHARED double trigamma(double x) {
+  if (is_pole(x)) return kInfinity;
+  double sum = 0;
+  double z = x < 0 ? 1 - x : x;
+  while (z < kSeriesFrom) {
+    sum += 1 / (z * z);
+    ++z;
+  }
+  const double u = 1 / (z * z);
+  const double tail = 1. / 30 - u * (5. / 66 - u * (691. / 2730 - u * 7 / 6));
+  sum += u / 2 + (1 + u * (1. / 6 - u * (1. / 30 - u * (1. / 42 - u * tail)))) / z;
+  if (x > 0) return sum;
+  const double reflection = kPi / sin_pi(x);
+  return reflection * reflection - sum;
+}
+
+GPUMAT_SHARED double of_gamma_family(Op op, double x) {
+  if (strains_gamma(x)) return marker();
+  if (op == Op::Gamma) return gamma_function(x);
+  if (op == Op::Lgamma) return lgamma(x);
+  return op == Op::Digamma ? digamma(x) : trigamma(x);
+}
+
+// Any operation from Op::Power on. A unary one ignores y.
+GPUMAT_OUT_OF_LINE double call(Op op, double x, double y) {
+  if (op == Op::Power) return power(x, y);
+  if (op == Op::Modulo) return modulo(x, y);
+  if (op == Op::FloorDivide) return floor_divide(x, y);
+  if (is_nan(x) || is_nan(y)) return is_na(x) || is_na(y) ? na() : nan();
+  // clang-format off
+  switch (op) {
+    case Op::Atan2: return atan2(x, y);
+    case Op::LogBase: return log_base(x, y);
+    case Op::RoundDigits: return round_digits(x, y);
+    case Op::Signif: return signif(x, y);
+    case Op::Expm1: return expm1(x);
+    case Op::Log1p: return log1p(x);
+    case Op::Log2: return log2(x);
+    case Op::Log10: return exact_log10(x);
+    case Op::Cos: return cos(x);
+    case Op::Sin: return sin(x);
+    case Op::Tan: return tan(x);
+    case Op::Cospi: return cos_pi(x);
+    case Op::Sinpi: return sin_pi(x);
+    case Op::Tanpi: return tan_pi(x);
+    case Op::Acos: return acos(x);
+    case Op::Asin: return asin(x);
+    case Op::Atan: return atan(x);
+    case Op::Cosh: return cosh(x);
+    case Op::Sinh: return sinh(x);
+    case Op::Tanh: return tanh(x);
+    case Op::Acosh: return acosh(x);
+    case Op::Asinh: return asinh(x);
+    case Op::Atanh: return atanh(x);
+    default: return of_gamma_family(op, x);
+  }
+  // clang-format on
+}
+
+}  // namespace gpumat::scalar

@@ -1,0 +1,97 @@
+#include "core/versions.h"
+
+#include <algorithm>
+
+#include "core/evaluate.h"
+#include "core/fusion.h"
+#include "core/runtime.h"
+
+namespace gpumat {
+namespace {
+
+// Undoing a change takes a launch however few cells it has.
+constexpr std::size_t kLeastChangeBytes = 4 * kKiB;
+
+ValuePtr first_superseded(const ValuePtr& x) {
+  if (x->as<Superseded>() != nullptr) return x;
+  ValuePtr found;
+  for_each_operand(*x, [&](const ValuePtr& operand) {
+    if (!found) found = first_superseded(operand);
+  });
+  return found;
+}
+
+void swap_cells(const Value& old, const View& memory) {
+  const Change& change = *old.as<Superseded>()->change;
+  const View& cells = change.other_cells.view();
+  backend().scatter(change.selection.in(memory), input_for({cells}), cells);
+}
+
+bool can_take_over(const Value& x, Type type, std::size_t history_bytes) {
+  const auto* matrix = x.as<Matrix>();
+  return matrix != nullptr && !matrix->is_shared() && x.type() == type &&
+         history_bytes <= matrix->view().bytes();
+}
+
+}  // namespace
+
+ValuePtr assigned(const ValuePtr& x, const Selection& selection, const ValuePtr& values,
+                  Type type) {
+  // If the new cells lie in the memory of x, holding them here makes that memory shared.
+  const auto* ramp = values->as<Ramp>();
+  const bool is_constant = ramp != nullptr && ramp->row_step == 0 && ramp->col_step == 0;
+  const ValuePtr cells = is_constant ? nullptr : stored(store(*values));
+  const Input input = is_constant ? input_for(*ramp) : input_for({memory_of(*cells)});
+
+  const auto bytes = static_cast<std::size_t>(bytes_of(type, selection.shape()));
+  const std::size_t history_bytes = x->history_bytes + std::max(bytes, kLeastChangeBytes);
+  if (can_take_over(*x, type, history_bytes)) {
+    auto change =
+        std::make_shared<Change>(Change{selection, Matrix::allocate(type, selection.shape())});
+    if (can_take_over(*x, type, history_bytes)) {  // a finalizer may have run
+      ValuePtr result = stored(*x->as<Matrix>());
+      result->history_bytes = history_bytes;
+      backend().scatter(selection.in(memory_of(*result)), input, change->other_cells.view());
+      x->become(Superseded{result, std::move(change)});
+      return result;
+    }
+  }
+  const Matrix copy = Matrix::allocate(type, x->shape());
+  evaluate(*x, copy.view());
+  backend().scatter(selection.in(copy.view()), input, {});
+  return stored(copy);
+}
+
+const View& memory_of(const Value& x) {
+  const Value* newest = &x;
+  while (const auto* old = newest->as<Superseded>()) newest = old->successor.get();
+  return newest->as<Matrix>()->view();
+}
+
+void separate_versions(const ValuePtr& x) {
+  // Storing may change the graph, so each round looks afresh.
+  while (const ValuePtr old = first_superseded(x)) store(*old);
+}
+
+Rewind::Rewind(const Value& x) {
+  add_lines(x);
+  for (auto step = steps_.rbegin(); step != steps_.rend(); ++step)
+    swap_cells(*step->old, step->memory);
+}
+
+void Rewind::add_lines(const Value& x) {
+  for_each_operand(x, [&](const ValuePtr& operand) { add_lines(*operand); });
+  const auto is_x = [&](const Step& step) { return step.old == &x; };
+  if (x.as<Superseded>() == nullptr || std::any_of(steps_.begin(), steps_.end(), is_x)) return;
+  const View& memory = memory_of(x);
+  for (const Value* old = &x; old->as<Superseded>() != nullptr;
+       old = old->as<Superseded>()->successor.get()) {
+    steps_.push_back({old, memory});
+  }
+}
+
+void Rewind::redo() const {
+  for (const Step& step : steps_) swap_cells(*step.old, step.memory);
+}
+
+}  // namespace gpumat

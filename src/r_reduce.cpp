@@ -1,0 +1,102 @@
+// Reductions, running statistics, searches and sorts, of operands that R has checked.
+
+#include <algorithm>
+#include <array>
+
+#include "core/graph.h"
+#include "ops/reduce.h"
+#include "ops/sort.h"
+#include "ops/subset.h"
+#include "r_altrep.h"
+#include "r_guard.h"
+#include "r_object.h"
+
+using namespace gpumat;
+using namespace gpumat::r;
+
+namespace {
+
+Reduction reduction_named(SEXP names, bool skips_missing) {
+  // In the order of Statistic.
+  constexpr std::array<std::string_view, 8> kNames{"sum", "mean", "count", "prod",
+                                                   "min", "max",  "first", "last"};
+  Reduction reduction{{}, Rf_length(names), skips_missing};
+  for (int k = 0; k < reduction.count; ++k) {
+    const auto* found = std::find(kNames.begin(), kNames.end(), CHAR(STRING_ELT(names, k)));
+    reduction.statistics[k] = static_cast<Statistic>(found - kNames.begin());
+  }
+  return reduction;
+}
+
+}  // namespace
+
+// One or two statistics of all elements, as doubles.
+// [[Rcpp::export(rng = false)]]
+SEXP cpp_reduce_all(SEXP x, SEXP statistics, bool skips_missing) {
+  return guarded([&] {
+    const Reduction reduction = reduction_named(statistics, skips_missing);
+    const Statistics results = reduce_all(elements_of(x), reduction);
+    return Rcpp::wrap(results.begin(), results.begin() + reduction.count);
+  });
+}
+
+// A gpuMatrix with a row for each row (margin 1) or column of x and a column for each statistic.
+// Positions are integers, and the rest doubles.
+// [[Rcpp::export(rng = false)]]
+SEXP cpp_reduce(SEXP x, int margin, SEXP statistics, bool skips_missing) {
+  return guarded([&] {
+    const Reduction reduction = reduction_named(statistics, skips_missing);
+    const Type type = reduction.statistics[0] >= Statistic::FirstMax ? Type::Integer : Type::Double;
+    return new_gpu_matrix(
+        reduce(value_of(x), margin == 1 ? Over::Row : Over::Column, reduction, type));
+  });
+}
+
+// A vector that runs through all of x.
+// [[Rcpp::export(rng = false)]]
+SEXP cpp_cumulate(SEXP x, SEXP statistic) {
+  return guarded([&] {
+    const ValuePtr column = reshaped(value_of(x), {Rf_xlength(x), 1});
+    const Mapped result = cumulate(column, reduction_named(statistic, false).statistics[0]);
+    return new_plain_vector(with_warning(result), Rf_getAttrib(x, R_NamesSymbol));
+  });
+}
+
+// NULL if an integer overflows, since base R warns once for each column.
+// [[Rcpp::export(rng = false)]]
+SEXP cpp_cumulate_columns(SEXP x, SEXP statistic) {
+  return guarded([&] {
+    const Mapped result = cumulate(value_of(x), reduction_named(statistic, false).statistics[0]);
+    return result.warning == nullptr ? new_gpu_matrix(result.value) : R_NilValue;
+  });
+}
+
+// [[Rcpp::export(rng = false)]]
+SEXP cpp_sum_groups(SEXP x, SEXP groups, const std::vector<int>& sizes, bool skips_missing) {
+  return guarded([&] {
+    return new_gpu_matrix(sum_groups(value_of(x), value_of(groups), sizes, skips_missing));
+  });
+}
+
+// [[Rcpp::export(rng = false)]]
+SEXP cpp_which(SEXP mask, bool keeps_missing) {
+  return guarded([&] { return new_plain_vector(which(elements_of(mask), keeps_missing)); });
+}
+
+// A gpuMatrix of one column, without the missing elements.
+// [[Rcpp::export(rng = false)]]
+SEXP cpp_sort(SEXP x, bool decreasing) {
+  return guarded([&] { return new_gpu_matrix(sorted({elements_of(x), decreasing})); });
+}
+
+// A gpuMatrix of one column.
+// [[Rcpp::export(rng = false)]]
+SEXP cpp_order(SEXP keys, SEXP decreasing) {
+  return guarded([&] {
+    std::vector<SortKey> all;
+    for (R_xlen_t k = 0; k < Rf_xlength(keys); ++k) {
+      all.push_back({elements_of(VECTOR_ELT(keys, k)), LOGICAL_ELT(decreasing, k) != 0});
+    }
+    return new_gpu_matrix(order(all));
+  });
+}

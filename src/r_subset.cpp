@@ -1,0 +1,139 @@
+// `[`, `[<-` and binding. With a NULL `j`, `i` counts through the whole matrix. A NULL result means
+// that a subscript is not plain (r_subscript.h), or that base R has to answer.
+
+#include <algorithm>
+
+#include "core/graph.h"
+#include "core/versions.h"
+#include "ops/subset.h"
+#include "r_altrep.h"
+#include "r_guard.h"
+#include "r_object.h"
+#include "r_subscript.h"
+
+using namespace gpumat;
+using namespace gpumat::r;
+
+namespace {
+
+bool takes_subscripts(SEXP x) { return is_operand(x) && is_matrix(x) && Rf_xlength(x) > 0; }
+
+std::optional<Selection> selection_of(SEXP x, SEXP i, SEXP j) {
+  const Shape shape = shape_of(x);
+  if (j == R_NilValue) {
+    // Two columns are rows and columns.
+    if (is_matrix(i) && TYPEOF(i) != LGLSXP && shape_of(i).cols == 2) return std::nullopt;
+    const auto positions = plain_subscript(i, shape.size());
+    return positions ? std::optional(Selection{*positions, {}, true}) : std::nullopt;
+  }
+  const auto rows = plain_subscript(i, shape.rows);
+  const auto cols = rows ? plain_subscript(j, shape.cols) : std::nullopt;
+  if (!rows || !cols || std::max(rows->count, cols->count) > INT_MAX) return std::nullopt;
+  return Selection{*rows, *cols};
+}
+
+// A row, a column or a cell is mostly used on the host, so it is taken from there if it can be.
+SEXP extract_vector(SEXP x, const Selection& selection) {
+  const Shape shape = selection.shape();
+  const void* host = DATAPTR_OR_NULL(x);
+  if (host != nullptr && !selection.rows.listed && !selection.cols.listed) {
+    const Cells cells = selection.in(View{nullptr, type_of(x), shape_of(x)}.packed_at(host));
+    SEXP result = new_uninitialised(type_of(x), shape.size());
+    gather_in_turn(cells, View{nullptr, type_of(x), shape}.packed_at(writable_data(result)));
+    return result;
+  }
+  if (shape.size() == 1) {
+    const auto cell = window_of(selection, shape_of(x));
+    if (cell) return new_host_vector(value_of(x), *cell);
+  }
+  return new_plain_vector(extract(value_of(x), selection));
+}
+
+// One cell has a name only if just one of its dimensions has names.
+SEXP names_after_drop(SEXP rows, SEXP cols, Shape shape) {
+  if (shape.size() != 1) return shape.rows == 1 ? cols : rows;
+  if (rows != R_NilValue && cols != R_NilValue) return R_NilValue;
+  return rows != R_NilValue ? rows : cols;
+}
+
+}  // namespace
+
+// [[Rcpp::export(rng = false)]]
+SEXP cpp_extract(SEXP x, SEXP i, SEXP j, SEXP drop) {
+  return guarded([&] {
+    const auto selection = takes_subscripts(x) ? selection_of(x, i, j) : std::nullopt;
+    if (!selection) return R_NilValue;
+    if (selection->linear) {
+      const bool has_names = Rf_getAttrib(x, R_NamesSymbol) != R_NilValue;
+      return has_names ? R_NilValue : extract_vector(x, *selection);
+    }
+
+    const Shape shape = selection->shape();
+    const bool drops = Rf_asLogical(drop) != FALSE && (shape.rows == 1 || shape.cols == 1);
+    const Rcpp::Shield<SEXP> result(drops ? extract_vector(x, *selection)
+                                          : new_gpu_matrix(extract(value_of(x), *selection)));
+    SEXP dimnames = Rf_getAttrib(x, R_DimNamesSymbol);
+    if (dimnames == R_NilValue) return static_cast<SEXP>(result);
+    const Rcpp::Shield<SEXP> picked(Rf_allocVector(VECSXP, 2));
+    SET_VECTOR_ELT(picked, 0, picked_names(VECTOR_ELT(dimnames, 0), i, selection->rows));
+    SET_VECTOR_ELT(picked, 1, picked_names(VECTOR_ELT(dimnames, 1), j, selection->cols));
+    if (drops) {
+      Rf_setAttrib(result, R_NamesSymbol,
+                   names_after_drop(VECTOR_ELT(picked, 0), VECTOR_ELT(picked, 1), shape));
+    } else {
+      Rf_setAttrib(picked, R_NamesSymbol, Rf_getAttrib(dimnames, R_NamesSymbol));
+      Rf_setAttrib(result, R_DimNamesSymbol, picked);
+    }
+    return static_cast<SEXP>(result);
+  });
+}
+
+// [[Rcpp::export(rng = false)]]
+SEXP cpp_assign(SEXP x, SEXP i, SEXP j, SEXP value) {
+  return guarded([&] {
+    const bool fits = takes_subscripts(x) && is_operand(value);
+    const auto selection = fits ? selection_of(x, i, j) : std::nullopt;
+    if (!selection) return R_NilValue;
+    const Index length = Rf_xlength(value);
+    const Shape shape = selection->shape();
+    const Target rows = as_target(i, selection->rows);
+    const Target cols = as_target(j, selection->cols);
+    if (length > 1 && (rows.has_missing || cols.has_missing)) return R_NilValue;
+    const Type type = std::max(type_of(x), type_of(value));
+    if (shape.empty()) return new_like(x, converted(value_of(x), type));
+    if (length == 0 || (shape.size() % length != 0 && !selection->linear)) return R_NilValue;
+    if (shape.size() % length != 0) {
+      warn("number of items to replace is not a multiple of replacement length");
+    }
+    const ValuePtr values = recycled_value(value, shape);
+    return new_like(x, assigned(value_of(x), {rows.subscript, cols.subscript, selection->linear},
+                                values, type));
+  });
+}
+
+// x[mask] <- value, for one value and a logical mask as long as x. It is deferred.
+// [[Rcpp::export(rng = false)]]
+SEXP cpp_assign_where(SEXP x, SEXP mask, SEXP value) {
+  return guarded([&] {
+    if (!takes_subscripts(x) || !is_operand(value) || !is_operand(mask)) return R_NilValue;
+    const Shape shape = shape_of(x);
+    const ValuePtr test = elementwise(Op::IsTrue, Type::Logical, recycled_value(mask, shape));
+    return new_like(x, chosen(std::max(type_of(x), type_of(value)), test,
+                              recycled_value(value, shape), value_of(x)));
+  });
+}
+
+// Matrices of `extent` rows side by side, or of that many columns one below another. Each vector is
+// recycled to make one more column or row.
+// [[Rcpp::export(rng = false)]]
+SEXP cpp_bind(SEXP operands, int extent, bool side_by_side, SEXP example) {
+  return guarded([&] {
+    const Shape line = side_by_side ? Shape{extent, 1} : Shape{1, extent};
+    std::vector<ValuePtr> parts;
+    for (R_xlen_t k = 0; k < Rf_xlength(operands); ++k) {
+      SEXP x = VECTOR_ELT(operands, k);
+      parts.push_back(is_matrix(x) ? value_of(x) : recycled_value(x, line));
+    }
+    return new_gpu_matrix(joined(parts, side_by_side, type_of(example)));
+  });
+}

@@ -1,0 +1,39 @@
+test_that("gpu_stats() names the calls that download", {
+  got <- in_new_process(quote({
+    x <- gpuMatrix(rnorm(10000), 100)
+    user <- function(y) stats::cor(y + 1)
+    evalq(for (i in 1:3) dist(x * i), list2env(list(x = x), parent = globalenv()))
+    user(x)
+    do.call(svd, list(x + 1))
+    sum(x)
+    gpu_stats()$downloads
+  }), c(GPUMAT_BACKEND = gpu_backend()))
+  expect_identical(as.list(got[1, ]), list(call = "dist(x * i)", count = 3, bytes = 240000))
+  expect_true("stats::cor(y + 1)" %in% got$call)
+  expect_false("sum(x)" %in% got$call)
+})
+
+test_that("an option makes a large implicit download a warning or an error", {
+  got <- in_new_process(quote({
+    x <- gpuMatrix(1, 400, 400)
+    caught <- function(code) tryCatch(force(code)[0], condition = identity)
+    options(gpumat.download = "warn")
+    warned <- caught(unique(x + 1))
+    options(gpumat.download = "error")
+    y <- x * 2
+    refused <- caught(lm.fit(y, 1:400))
+    allowed <- list(caught(as.matrix(x + 1)), caught(unique(x[1:10, ])), caught(sum(y)))
+    options(gpumat.download_bytes = 1e4)
+    lowered <- caught(unique(x[1:10, ]))
+    options(gpumat.download = "maybe")
+    list(warned, refused, allowed, lowered, caught(unique(x + 1)), sum(y))
+  }), c(GPUMAT_BACKEND = gpu_backend()))
+  expect_s3_class(got[[1]], "gpumat_download_warning")
+  expect_identical(conditionCall(got[[1]]), quote(unique(x + 1)))
+  expect_s3_class(got[[2]], "gpumat_download_error")
+  expect_identical(conditionCall(got[[2]]), quote(lm.fit(y, 1:400)))
+  expect_identical(got[[3]], rep(list(numeric()), 3))
+  expect_s3_class(got[[4]], "gpumat_download_error")
+  expect_s3_class(got[[5]], "gpumat_argument_error")
+  expect_identical(got[[6]], 320000)
+})

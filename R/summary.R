@@ -145,8 +145,9 @@ frobenius_norm <- function(x) {
   if (largest == 0 || largest == Inf) as.double(largest) else largest * sqrt(sum((x / largest)^2))
 }
 
+setMethod("norm", c("gpuMatrix", "missing"), function(x, type, ...) norm(x, "O"))
+
 setMethod("norm", c("gpuMatrix", "ANY"), function(x, type, ...) {
-  if (missing(type)) type <- "O"
   if (!is_filled_matrix(x) || identical(type, "2")) {
     return(on_host(base::norm, x, type))
   }

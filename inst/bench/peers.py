@@ -6,12 +6,16 @@ worker.R has the same operations and the same method. Each peer gets its own fas
 Cholesky factor, and jax.jit.
 """
 
+import csv
+import re
 import statistics
 import sys
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import lru_cache
 from importlib import import_module
+from pathlib import Path
 from typing import Any
 
 Array = Any
@@ -45,6 +49,8 @@ class Peer:
     download: Callable[[Array], Array]
     finish: Callable[[Any], Any]
     operations: Operations
+    functions: Any  # what vocabulary.csv calls xp
+    compile: Callable[[Callable[..., Any]], Callable[..., Any]] = lambda run: run
 
 
 def common_operations(linalg: Any) -> Operations:
@@ -76,6 +82,7 @@ def load_torch() -> Peer:
             "diag": torch.diag,
             "transpose": lambda a: a.T.contiguous(),
         },
+        torch,
     )
 
 
@@ -95,6 +102,7 @@ def load_cupy() -> Peer:
             "diag": lambda a: a.diagonal().copy(),
             "transpose": lambda a: cupy.ascontiguousarray(a.T),
         },
+        cupy,
     )
 
 
@@ -117,6 +125,8 @@ def load_jax() -> Peer:
         numpy.asarray,
         jax.block_until_ready,
         {name: jax.jit(run) for name, run in operations.items()},
+        jax.numpy,
+        jax.jit,
     )
 
 
@@ -143,8 +153,9 @@ def median_seconds(peer: Peer, run: Callable[..., Any], originals: list[Array]) 
     """Every repetition gets inputs that nothing has seen, and ends when its result is complete."""
     times: list[float] = []
     # The first repetition may compile, so it does not count towards the time allowed.
-    while len(times) < 7 or (sum(times[1:]) < 0.5 and len(times) < 60):
-        fresh = [a * (1 + 1e-6 * (len(times) + 1)) for a in originals]
+    while len(times) < 7 or (sum(times[1:]) < 0.25 and len(times) < 60):
+        scale = 1 + 1e-6 * (len(times) + 1)
+        fresh = [a * scale if "float" in str(a.dtype) else a for a in originals]
         peer.finish(fresh)
         start = time.perf_counter()
         result = run(*fresh)
@@ -152,6 +163,39 @@ def median_seconds(peer: Peer, run: Callable[..., Any], originals: list[Array]) 
         times.append(time.perf_counter() - start)
         del result  # freeing it is not part of the time
     return statistics.median(times[2:])
+
+
+@lru_cache(maxsize=1)
+def vocabulary_inputs(size: str, upload: Callable[[Array], Array]) -> dict[str, Array]:
+    rows, cols = map(int, size.split("x"))
+    random = numpy.random.default_rng()
+    a, b = (random.uniform(-0.5, 0.5, (rows, cols)) for _ in range(2))
+    inputs = {
+        "a": a,
+        "b": b,
+        "p": a + 1,
+        "m": b > 0,
+        "k": (b > 0).astype(numpy.int32) * 40,
+        "v": random.normal(size=rows),
+        "i": random.permutation(rows),
+        "g": random.integers(10, size=rows),
+    }
+    return {name: upload(value) for name, value in inputs.items()}
+
+
+def time_expression(peer: Peer, engine: str, name: str, size: str) -> float | None:
+    with Path(__file__).with_name("vocabulary.csv").open() as file:
+        entry = next(line for line in csv.DictReader(file) if line["operation"] == name)
+    code = (entry["torch"] if engine == "torch" else "") or entry["python"]
+    if not code:
+        return None
+    inputs = vocabulary_inputs(size, peer.upload)
+    names = [name for name in inputs if re.search(rf"\b{name}\b", code)]
+    run = eval(f"lambda {', '.join(names)}: {code}", {"xp": peer.functions})
+    # JAX cannot compile what has a size, or a Python value, that depends on the data.
+    if not re.search(r"nonzero|item|\[m\]|\[v > 0\]", code):
+        run = peer.compile(run)
+    return median_seconds(peer, run, [inputs[name] for name in names])
 
 
 def main() -> None:
@@ -164,12 +208,16 @@ def main() -> None:
     }
     for row in sys.argv[2:]:
         name, n = row.split(":")
-        if name not in operations:
-            continue
-        originals = [make_input(peer, kind, int(n)) for kind in INPUTS.get(name, ("general",))]
-        steps = LOOP_STEPS if name.endswith("_loop") else 1
-        seconds = median_seconds(peer, operations[name], originals) / steps
-        print(f"row,{name},{n},{1000 * seconds:.4g},,{peer.version}", flush=True)
+        seconds = None
+        if "x" in n:
+            seconds = time_expression(peer, sys.argv[1], name, n)
+        elif name in operations:
+            kinds = INPUTS.get(name, ("general",))
+            originals = [make_input(peer, kind, int(n)) for kind in kinds]
+            steps = LOOP_STEPS if name.endswith("_loop") else 1
+            seconds = median_seconds(peer, operations[name], originals) / steps
+        if seconds is not None:
+            print(f"row,{name},{n},{1000 * seconds:.4g},,{peer.version}", flush=True)
 
 
 if __name__ == "__main__":

@@ -8,12 +8,22 @@ engine_names <- c(
 )
 
 read_results <- function(file) {
-  utils::read.csv(file, colClasses = c(note = "character"))
+  utils::read.csv(file, colClasses = c(n = "character", note = "character"))
+}
+
+# The rate at which gpumat moves the bytes that an operation must, as a percentage
+# of the fastest plain copy by any engine. It is given for large sizes only.
+share_of_copy <- function(rows, ms, vocabulary, results) {
+  elements <- function(n) vapply(strsplit(n, "x"), function(dim) prod(as.double(dim)), 0)
+  copies <- results[results$operation == "copy", ]
+  rate <- max(0, 16 * elements(copies$n) / copies$ms)
+  bytes <- vocabulary$bytes[match(rows$operation, vocabulary$operation)] * elements(rows$n)
+  ifelse(elements(rows$n) > 1e7 & rate > 0, 100 * bytes / ms / rate, NA)
 }
 
 # One line for each operation and size: the times in ms, and gpumat's speed
 # relative to the fastest peer and to base R.
-results_table <- function(results) {
+results_table <- function(results, vocabulary, all_results = results) {
   rows <- unique(results[c("operation", "n")])
   key <- function(x) paste(x$operation, x$n)
   times <- lapply(names(engine_names), function(engine) {
@@ -24,7 +34,8 @@ results_table <- function(results) {
   fastest_peer <- do.call(pmin, c(times[names(peer_names)], na.rm = TRUE))
   columns <- c(stats::setNames(times, engine_names), list(
     `x peer` = fastest_peer / times$gpumat,
-    `x base R` = times$base / times$gpumat
+    `x base R` = times$base / times$gpumat,
+    `% of copy` = share_of_copy(rows, times$gpumat, vocabulary, all_results)
   ))
   columns <- Filter(function(x) !all(is.na(x)), columns)
   shown <- lapply(columns, function(x) {
@@ -43,7 +54,7 @@ describe_run <- function(results) {
       engine_names[engines$engine], engines$date, engines$libraries
     ),
     sprintf(
-      "%s, %s, n = %d: %s",
+      "%s, %s, n = %s: %s",
       engine_names[notes$engine], notes$operation, notes$n, notes$note
     )
   )

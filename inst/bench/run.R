@@ -3,7 +3,8 @@
 #
 #   Rscript run.R [--rows=REGEX] [--engines=NAME,...] [--out=DIR] [--refresh]
 #
-# --rows     picks lines of rows.csv by "operation:n", as in '^(chol|det):4096$'.
+# --rows     picks lines of rows.csv by "operation:n", as in '^(chol|det):4096$',
+#            and of vocabulary.csv by "operation:ROWSxCOLUMNS", as in ':2003x1997'.
 # --engines  of gpumat, torch, cupy, jax, base, nvblas and gpumat-cpu. Those that
 #            this machine lacks are skipped.
 # --out      has one CSV file for each type of machine, which a run updates. The
@@ -12,6 +13,7 @@
 
 here <- dirname(sub("^--file=", "", grep("^--file=", commandArgs(), value = TRUE)))
 source(file.path(here, "report.R"))
+source(file.path(here, "vocabulary.R"))
 
 given <- commandArgs(TRUE)
 unknown <- grep("^--((rows|engines|out)=|refresh$)", given, invert = TRUE)
@@ -23,8 +25,10 @@ option <- function(name, default) {
 }
 
 rows <- do.call(paste, c(read.csv(file.path(here, "rows.csv")), sep = ":"))
+vocabulary <- read_vocabulary(here)
+rows <- c(rows, vocabulary_rows(vocabulary))
 picked <- grep(option("rows", ""), rows, value = TRUE)
-if (length(picked) == 0L) stop("no line of rows.csv matches --rows")
+if (length(picked) == 0L) stop("nothing matches --rows")
 engines <- option("engines", "gpumat,torch,cupy,jax,base,nvblas")
 engines <- strsplit(engines, ",", fixed = TRUE)[[1L]]
 stopifnot(engines %in% names(engine_names))
@@ -90,7 +94,7 @@ time_engine <- function(engine, rows, hardware) {
     return(NULL)
   }
   timed <- read.csv(
-    text = lines, header = FALSE, colClasses = c(note = "character"),
+    text = lines, header = FALSE, colClasses = c(n = "character", note = "character"),
     col.names = c("tag", "operation", "n", "ms", "note", "libraries")
   )
   data.frame(engine, timed[-1L], hardware, date = format(Sys.Date()))
@@ -108,6 +112,11 @@ for (engine in engines) {
   if (engine %in% c("base", "nvblas") && !"--refresh" %in% given) {
     wanted <- setdiff(wanted, row_of(results)[results$engine == engine])
   }
+  # The processor would take minutes over the vocabulary's large sizes.
+  if (engine %in% c("base", "nvblas", "gpumat-cpu")) {
+    small <- paste0(":([0-9]+|", paste(names(vocabulary_sizes)[1:2], collapse = "|"), ")$")
+    wanted <- grep(if (engine == "nvblas") ":[0-9]+$" else small, wanted, value = TRUE)
+  }
   timed <- if (length(wanted) > 0L) time_engine(engine, wanted, hardware)
   if (is.null(timed)) next
   results <- rbind(timed, results)
@@ -122,5 +131,5 @@ for (engine in engines) {
 shown <- results[row_of(results) %in% picked, ]
 if (NROW(shown) == 0L) stop("no engine gave a result")
 options(width = 200L)
-print(results_table(shown), row.names = FALSE)
+print(results_table(shown, vocabulary, results), row.names = FALSE)
 writeLines(c("", "Times are in ms.", describe_run(shown), paste("Saved in", file)))

@@ -4,6 +4,9 @@
 #
 # peers.py has the same operations and the same method.
 
+here <- dirname(sub("^--file=", "", grep("^--file=", commandArgs(), value = TRUE)))
+source(file.path(here, "vocabulary.R"))
+
 arguments <- commandArgs(TRUE)
 with_gpumat <- arguments[[1L]] == "gpumat"
 if (with_gpumat) library(gpumat)
@@ -68,22 +71,45 @@ now <- function() .Internal(Sys.time())
 
 # Every repetition gets inputs that nothing has seen, and ends when its result
 # is complete. The first ones warm up, unless they are slow.
-median_seconds <- function(operation, n) {
+median_seconds <- function(run, originals) {
+  times <- numeric()
+  began <- now()
+  while (length(times) < 2L || (now() - began < 0.25 && length(times) < 60L) ||
+           (sum(times) < 1.5 && length(times) < 7L)) {
+    scale <- 1 + 1e-6 * (length(times) + 1L)
+    fresh <- finish(lapply(originals, function(x) if (is.double(x)) x * scale else x))
+    times <- c(times, seconds_for(run, fresh))
+  }
+  median(times[-seq_len(min(2L, length(times) - 1L))])
+}
+
+seconds_for <- function(run, inputs) {
+  a <- inputs[[1L]]
+  b <- inputs[[min(2L, length(inputs))]]
+  c <- inputs[[length(inputs)]]
+  start <- now()
+  finish(run(a, b, c))
+  now() - start
+}
+
+time_operation <- function(operation, n) {
   originals <- finish(lapply(inputs[operation$inputs], function(make) make(n)))
   run <- operation$run
-  times <- numeric()
-  while (length(times) < 2L || (sum(times) < 0.5 && length(times) < 60L) ||
-           (sum(times) < 3 && length(times) < 7L)) {
-    scale <- 1 + 1e-6 * (length(times) + 1L)
-    fresh <- finish(lapply(originals, `*`, scale))
-    a <- fresh[[1L]]
-    b <- fresh[[length(fresh)]]
-    start <- now()
-    finish(run(a, b))
-    seconds <- now() - start
-    times <- c(times, seconds)
+  formals(run)$unused <- NA
+  median_seconds(compiler::cmpfun(run), originals) / operation$steps
+}
+
+vocabulary <- read_vocabulary(here)
+made <- new.env()
+
+# Large inputs take far longer to make than to use, so a size's rows share them.
+time_expression <- function(name, size) {
+  if (!identical(made$size, size)) {
+    made$size <- size
+    made$inputs <- vocabulary_inputs(as.integer(strsplit(size, "x")[[1L]]), convert)
   }
-  median(times[-seq_len(min(2L, length(times) - 1L))]) / operation$steps
+  entry <- as_entry(vocabulary$r[vocabulary$operation == name])
+  median_seconds(compiler::cmpfun(entry$run), finish(mget(entry$inputs, made$inputs))) / entry$steps
 }
 
 # A loop whose results total ten times the pool's limit, with no call of gc().
@@ -110,9 +136,11 @@ measure <- function(name, n) {
   if (!with_gpumat && name %in% c("upload", "download", "temporaries")) {
     NULL
   } else if (name == "temporaries") {
-    time_temporaries(n)
+    time_temporaries(as.integer(n))
+  } else if (grepl("x", n, fixed = TRUE)) {
+    list(seconds = time_expression(name, n), note = "")
   } else {
-    list(seconds = median_seconds(operations[[name]], n), note = "")
+    list(seconds = time_operation(operations[[name]], as.integer(n)), note = "")
   }
 }
 
@@ -127,7 +155,7 @@ libraries <- paste(c(paste("R", getRversion()), libraries), collapse = "; ")
 
 set.seed(1)
 for (row in strsplit(arguments[-1L], ":", fixed = TRUE)) {
-  result <- measure(row[[1L]], as.integer(row[[2L]]))
+  result <- measure(row[[1L]], row[[2L]])
   invisible(gc())
   if (is.null(result)) next
   cat(sprintf(

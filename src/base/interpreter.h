@@ -231,7 +231,10 @@ GPUMAT_SHARED Outcome run_lanes(const Program& program, const Lanes& lanes, doub
     const Instruction step = program.code[at];
     const Index slot = Index{step.index} * N;
     double* result = offered != nullptr && at == program.length - 1 ? offered : accumulator;
-    if (step.op == Op::Load) {
+    if (step.op == Op::Load && step.source == Source::Temporary) {
+      GPUMAT_EACH_LANE(k) accumulator[k] = temporaries[(slot + k) * Spacing];
+      current = accumulator;
+    } else if (step.op == Op::Load) {
       current = load(program.inputs[step.index], lanes, accumulator);
     } else if (step.op == Op::Save) {
       GPUMAT_EACH_LANE(k) temporaries[(slot + k) * Spacing] = current[k];

@@ -115,8 +115,9 @@ struct Program {
   static constexpr int kMaxInputs = 16;
   static constexpr int kMaxSteps = 24;
   // The larger operand is computed first, so each further temporary takes twice the inputs.
-  static constexpr int kMaxTemporaries = 4;
-  static_assert(kMaxInputs <= 1 << kMaxTemporaries);
+  // Those left over hold what the expression uses more than once.
+  static constexpr int kMaxTemporaries = 5;
+  static_assert(kMaxInputs < 1 << kMaxTemporaries);
 
   Input inputs[kMaxInputs];
   Instruction code[kMaxSteps + 2 * kMaxInputs];  // an input may add a Load and a Save

@@ -1,7 +1,9 @@
 #include "core/fusion.h"
 
 #include <algorithm>
+#include <bitset>
 #include <utility>
+#include <vector>
 
 #include "core/versions.h"
 
@@ -15,6 +17,11 @@ struct Term {
   Index row;
   Index col;
   bool transposed;
+
+  bool operator==(const Term& other) const {
+    return value == other.value && row == other.row && col == other.col &&
+           transposed == other.transposed;
+  }
 
   Term with(const ValuePtr& operand) const {
     return Term{operand.get(), row, col, transposed}.sunk();
@@ -48,49 +55,91 @@ Input untransposed_input(const Value& x) {
   return input_for({memory_of(x)});
 }
 
+// The steps that an expression reaches by more than one path, such as p in p * (1 - p).
+class Repeats {
+ public:
+  explicit Repeats(const Term& root) { visit(root); }
+  std::vector<Term> first(std::size_t most) const {
+    return {repeated_.begin(),
+            repeated_.begin() + static_cast<Index>(std::min(most, repeated_.size()))};
+  }
+
+ private:
+  void visit(const Term& term) {
+    if (is_input(term)) return;
+    if (std::find(seen_.begin(), seen_.end(), term) == seen_.end()) {
+      seen_.push_back(term);
+      for_each_operand(*term.value, [&](const ValuePtr& operand) { visit(term.with(operand)); });
+    } else if (std::find(repeated_.begin(), repeated_.end(), term) == repeated_.end()) {
+      repeated_.push_back(term);
+    }
+  }
+
+  std::vector<Term> seen_;
+  std::vector<Term> repeated_;
+};
+
 class Compiler {
  public:
-  explicit Compiler(bool counts_as_run) : counts_as_run_(counts_as_run) {}
-
-  // Leaves the term in the accumulator, using temporaries from `depth` up.
-  void emit(const Term& term, std::uint8_t depth) {
-    if (is_input(term)) {
-      append(Op::Load, Source::Input, add_input(term));
-      return;
-    }
-    if (counts_as_run_) term.value->mark_run();
-    const Elementwise& step = *term.value->as<Elementwise>();
-    Term first = term.with(step.left);
-    if (!step.right) {
-      emit(first, depth);
-      append(step.op);
-      program_.reports |= is_check(step.op);
-      return;
-    }
-
-    Term second = term.with(step.right);
-    const bool swapped = !is_input(second) && (is_input(first) || second.value->cost().inputs >
-                                                                      first.value->cost().inputs);
-    if (swapped) std::swap(first, second);
-    emit(first, depth);
-    if (is_input(second)) {
-      append(step.op, Source::Input, add_input(second), swapped);
-    } else {
-      append(Op::Save, Source::None, depth);
-      program_.temporaries = std::max(program_.temporaries, depth + 1);
-      emit(second, depth + 1);
-      append(step.op, Source::Temporary, depth, !swapped);
-    }
+  // Each of the `kept` terms is computed once, and has one of the first temporaries to itself.
+  Compiler(const Term& root, std::vector<Term> kept, bool counts_as_run)
+      : kept_(std::move(kept)), counts_as_run_(counts_as_run) {
+    program_.temporaries = static_cast<int>(kept_.size());
+    emit(root, kept_.size());
   }
 
   const Program& program() const { return program_; }
 
  private:
-  void append(Op op, Source source = Source::None, std::uint8_t index = 0, bool reversed = false) {
-    program_.code[program_.length++] = {op, source, index, reversed};
+  std::size_t slot_of(const Term& term) const {
+    return std::find(kept_.begin(), kept_.end(), term) - kept_.begin();
+  }
+  bool is_at_hand(const Term& term) const { return is_input(term) || saved_[slot_of(term)]; }
+
+  void append_with(Op op, const Term& argument, bool reversed) {
+    if (is_input(argument)) {
+      append(op, Source::Input, add_input(argument), reversed);
+    } else {
+      append(op, Source::Temporary, slot_of(argument), reversed);
+    }
   }
 
-  std::uint8_t add_input(const Term& term) {
+  // Leaves the term in the accumulator, using temporaries from `depth` up.
+  void emit(const Term& term, std::size_t depth) {
+    if (is_at_hand(term)) return append_with(Op::Load, term, false);
+    if (counts_as_run_) term.value->mark_run();
+    const Elementwise& step = *term.value->as<Elementwise>();
+    if (step.right) {
+      emit_binary(step.op, term.with(step.left), term.with(step.right), depth);
+    } else {
+      emit(term.with(step.left), depth);
+      append(step.op);
+      program_.reports |= is_check(step.op);
+    }
+    if (const std::size_t slot = slot_of(term); slot < kept_.size()) {
+      append(Op::Save, Source::None, slot);
+      saved_[slot] = true;
+    }
+  }
+
+  void emit_binary(Op op, Term first, Term second, std::size_t depth) {
+    const bool swapped =
+        !is_at_hand(second) &&
+        (is_at_hand(first) || second.value->cost().inputs > first.value->cost().inputs);
+    if (swapped) std::swap(first, second);
+    emit(first, depth);
+    if (is_at_hand(second)) return append_with(op, second, swapped);
+    append(Op::Save, Source::None, depth);
+    program_.temporaries = std::max(program_.temporaries, static_cast<int>(depth) + 1);
+    emit(second, depth + 1);
+    append(op, Source::Temporary, depth, !swapped);
+  }
+
+  void append(Op op, Source source = Source::None, std::size_t index = 0, bool reversed = false) {
+    program_.code[program_.length++] = {op, source, static_cast<std::uint8_t>(index), reversed};
+  }
+
+  std::size_t add_input(const Term& term) {
     Input input = untransposed_input(*term.value);
     input.offset = term.row * input.row_stride + term.col * input.col_stride;
     if (term.transposed) std::swap(input.row_stride, input.col_stride);
@@ -98,6 +147,8 @@ class Compiler {
     return program_.input_count++;
   }
 
+  std::vector<Term> kept_;
+  std::bitset<Program::kMaxTemporaries + 1> saved_;
   bool counts_as_run_;
   Program program_{};
 };
@@ -105,9 +156,14 @@ class Compiler {
 }  // namespace
 
 Program compile(Value& x, const Window& window) {
-  Compiler compiler(2 * window.shape.size() >= x.shape().size());
-  compiler.emit(Term{&x, window.row, window.col, false}.sunk(), 0);
-  return compiler.program();
+  const Term root = Term{&x, window.row, window.col, false}.sunk();
+  const bool counts_as_run = 2 * window.shape.size() >= x.shape().size();
+  const Program plain = Compiler(root, {}, counts_as_run).program();
+  if (x.cost().steps < 3) return plain;
+  const std::vector<Term> kept = Repeats(root).first(Program::kMaxTemporaries - plain.temporaries);
+  if (kept.empty()) return plain;
+  const Program shorter = Compiler(root, kept, counts_as_run).program();
+  return shorter.temporaries <= Program::kMaxTemporaries ? shorter : plain;
 }
 
 Input input_for(const Oriented& matrix) {

@@ -139,3 +139,14 @@ test_that("long and doubling chains are bounded", {
   )
   for (f in loops) expect_like_base(f, m, .tolerance = 0)
 })
+
+test_that("a step that a chain uses twice keeps its value", {
+  set.seed(3)
+  f <- function(x) {
+    p <- 1 / (1 + x * x)
+    q <- p * (1 - p)
+    r <- t(x) - 1
+    list(q / (q + p), (r * t(r)) - (r + t(r)) * r, (x + 1)[-1, ] * (p - r)[-70, ] + p[-1, ] * p[-70, ])
+  }
+  expect_like_base(f, random_matrix(70), .tolerance = 0)
+})

@@ -21,6 +21,8 @@ run_example <- function(code, convert, outcome_of) {
   frame$identical <- function(x, y, ...) {
     do.call(identical, c(lapply(list(x, y), \(z) if (is.gpuMatrix(z)) as.matrix(z) else z), ...))
   }
+  settings <- options()
+  on.exit(options(settings))
   set.seed(1)
   lapply(code, function(expression) {
     for (name in ls(frame)) frame[[name]] <- convert(frame[[name]])

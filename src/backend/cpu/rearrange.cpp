@@ -1,6 +1,8 @@
 // Moving elements by position: subscripts, masks and sorting.
 
 #include <algorithm>
+#include <array>
+#include <numeric>
 
 #include "backend/cpu/cpu_backend.h"
 
@@ -11,6 +13,31 @@ struct Entry {
   double key;
   int label;
 };
+
+constexpr int kDigitBits = 11;
+
+// The bits of a key, changed so that they rise with it. Both zeros get the same.
+std::size_t digit_of(double key, int shift) {
+  constexpr std::uint64_t kSign = std::uint64_t{1} << 63;
+  std::uint64_t bits = 0;
+  const double unsigned_zero = key + 0.0;
+  memcpy(&bits, &unsigned_zero, sizeof bits);
+  return (((bits & kSign) != 0 ? ~bits : bits | kSign) >> shift) % (1 << kDigitBits);
+}
+
+// A radix sort, several times as fast as std::stable_sort. Returns where the entries end up.
+Entry* sort_entries(Entry* entries, Entry* spare, Index length) {
+  for (int shift = 0; shift < 64; shift += kDigitBits) {
+    std::array<Index, 1 << kDigitBits> places{};
+    for (Index k = 0; k < length; ++k) ++places[digit_of(entries[k].key, shift)];
+    if (places[digit_of(entries[0].key, shift)] == length) continue;
+    std::exclusive_scan(places.begin(), places.end(), places.begin(), Index{0});
+    for (Index k = 0; k < length; ++k)
+      spare[places[digit_of(entries[k].key, shift)]++] = entries[k];
+    std::swap(entries, spare);
+  }
+  return entries;
+}
 
 }  // namespace
 
@@ -32,7 +59,7 @@ void CpuBackend::which(const View& mask, Index first, const View& to, void* /*wo
 }
 
 std::size_t CpuBackend::sort_workspace(const Labelled& from) {
-  return from.keys.shape.size() * sizeof(Entry);
+  return 2 * from.keys.shape.size() * sizeof(Entry);
 }
 
 void CpuBackend::sort(const Labelled& from, const Labelled& to, void* workspace) {
@@ -42,9 +69,7 @@ void CpuBackend::sort(const Labelled& from, const Labelled& to, void* workspace)
   for (Index k = 0; k < length; ++k) {
     entries[k] = {from.keys.doubles()[k], labels != nullptr ? labels[k] : 0};
   }
-  Entry* missing = std::stable_partition(
-      entries, entries + length, [](const Entry& entry) { return !scalar::is_nan(entry.key); });
-  std::stable_sort(entries, missing, [](const Entry& a, const Entry& b) { return a.key < b.key; });
+  entries = sort_entries(entries, entries + length, length);
   for (Index k = 0; k < length; ++k) {
     to.keys.doubles()[k] = entries[k].key;
     if (labels != nullptr) static_cast<int*>(to.labels.data)[k] = entries[k].label;

@@ -157,6 +157,10 @@ cpp_shrink <- function() {
     .Call(`_gpumat_cpp_shrink`)
 }
 
+cpp_positions_of_pairs <- function(pairs, rows, cols) {
+    .Call(`_gpumat_cpp_positions_of_pairs`, pairs, rows, cols)
+}
+
 cpp_extract <- function(x, i, j, drop) {
     .Call(`_gpumat_cpp_extract`, x, i, j, drop)
 }

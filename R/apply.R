@@ -44,8 +44,6 @@ line_ends <- function(which) {
   }
 }
 
-column <- function(x, j) x[, j, drop = FALSE]
-
 # Two passes, as in base R, so that a large mean does not cancel.
 line_variances <- function(x, margin, skips_missing) {
   centres <- cpp_reduce(x, margin, c("mean", "count"), TRUE)

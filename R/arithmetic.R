@@ -56,11 +56,12 @@ set_arithmetic_methods <- function(name) {
 
 invisible(lapply(c("+", "-", "*", "/"), set_arithmetic_methods))
 
-invisible(lapply(c("!", "is.na", "is.nan", "is.finite", "is.infinite"), function(name) {
-  setMethod(name, "gpuMatrix", function(x) unary(name, x), where = topenv())
-}))
-
 # nolint start: object_usage_linter.
+for (name in c("!", "is.na", "is.nan", "is.finite", "is.infinite")) {
+  setMethod(name, "gpuMatrix", function(x) unary(.Generic, x))
+}
+rm(name)
+
 operate <- function(e1, e2) {
   result <- .Call(`_gpumat_cpp_operator`, .Generic, e1, e2)
   if (is.null(result)) on_host(get(.Generic, baseenv()), e1, e2) else result

@@ -31,7 +31,8 @@ shared_names <- function(parts, margin, extent) {
     if (is.matrix(x)) dim(x)[[margin]] == extent else is.null(names(x)) && extent %% length(x) == 0L
   }
   if (isTRUE(all(vapply(parts, fits, NA)))) {
-    return(Find(Negate(is.null), lapply(parts, function(x) if (is.matrix(x)) dimnames(x)[[margin]])))
+    labels <- lapply(parts, function(x) if (is.matrix(x)) dimnames(x)[[margin]])
+    return(Find(Negate(is.null), labels))
   }
   stand_ins <- lapply(unname(parts), function(x) {
     if (!is.matrix(x)) {

@@ -4,9 +4,8 @@
 #' as [matrix()] would, and `as.matrix()` brings one back.
 #'
 #' A gpuMatrix is a real R matrix, of type double, integer or logical. The
-#' functions in [products], [arithmetic], [solving] and [cholesky] work on the
-#' device. Any other function works too, because reading the elements downloads
-#' them.
+#' functions that `vignette("gpumat")` lists work on the device. Any other
+#' function works too, because reading the elements downloads them.
 #'
 #' Changing one object never changes another. [saveRDS()], [save()] and
 #' [parallel::makeCluster()] workers receive the elements themselves, so a file

@@ -48,7 +48,8 @@ object_to_download <- function(call, bytes) {
   size <- format(structure(bytes, class = "object_size"), units = "auto", standard = "IEC")
   message <- sprintf("this downloads %s from the device (option gpumat.download)", size)
   if (action == "warn") {
-    warning(warningCondition(message, bytes = bytes, class = "gpumat_download_warning", call = call))
+    class <- "gpumat_download_warning"
+    warning(warningCondition(message, bytes = bytes, class = class, call = call))
   } else {
     stop_gpumat("download", message, list(bytes = bytes, call = call))
   }

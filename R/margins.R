@@ -26,12 +26,13 @@ NULL
 
 set_margin_method <- function(name, margin, statistic) {
   original <- get(name, baseenv())
-  setMethod(name, "gpuMatrix", function(x, na.rm = FALSE, dims = 1, ...) {
+  method <- function(x, na.rm = FALSE, dims = 1, ...) {
     if (!is_device_matrix(x) || !is_flag(na.rm) || !isTRUE(dims == 1) || ...length() > 0L) {
       return(on_host(original, x, na.rm, dims, ...))
     }
     cpp_to_vector(cpp_reduce(x, margin, statistic, na.rm), dimnames(x)[[margin]])
-  }, where = topenv())
+  }
+  setMethod(name, "gpuMatrix", method, where = topenv())
 }
 
 set_margin_method("rowSums", 1L, "sum")

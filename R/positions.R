@@ -69,19 +69,14 @@ positions_of_pairs <- function(i, x) {
     pairs <- lapply(1:2, function(k) positions_of_names(i[, k], dimnames(x)[[k]]))
     i <- if (all(lengths(pairs) == nrow(i))) cbind(pairs[[1L]], pairs[[2L]])
   }
-  if (!is.numeric(i)) {
-    return(NULL)
+  if (inherits(i, "gpuMatrix") && is_filled_matrix(i)) {
+    rows <- trunc(column(i, 1L))
+    cols <- trunc(column(i, 2L))
+    if (isFALSE(any(rows < 1 | cols < 1 | rows > nrow(x) | cols > ncol(x)))) {
+      return(rows + (cols - 1) * nrow(x))
+    }
   }
-  if (nrow(i) >= long_subscript && cpp_is_operand(i)) i <- cpp_to_device(i)
-  rows <- trunc(i[, 1L, drop = FALSE])
-  cols <- trunc(i[, 2L, drop = FALSE])
-  if (any(rows < 0 | cols < 0 | rows > nrow(x) | cols > ncol(x), na.rm = TRUE)) {
-    return(NULL)
-  }
-  positions <- rows + (cols - 1) * nrow(x)
-  # A zero drops its cell, unless an NA comes before it.
-  dropped <- rows == 0 | (cols == 0 & !is.na(rows))
-  if (any(dropped, na.rm = TRUE)) positions[!dropped | is.na(dropped)] else as.vector(positions)
+  if (is.numeric(i)) cpp_positions_of_pairs(i, nrow(x), ncol(x))
 }
 
 positions_in <- function(x, i, na_past_end) {

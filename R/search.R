@@ -31,7 +31,10 @@ setMethod("which", "gpuMatrix", function(x, arr.ind = FALSE, useNames = TRUE) {
 
 peak <- function(x) {
   position <- cpp_reduce_all(x, "first", TRUE)
-  if (is.na(position)) integer() else if (length(x) > .Machine$integer.max) position else as.integer(position)
+  if (is.na(position)) {
+    return(integer())
+  }
+  if (length(x) > .Machine$integer.max) position else as.integer(position)
 }
 
 setMethod("which.max", "gpuMatrix", function(x) {

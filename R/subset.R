@@ -25,6 +25,8 @@
 #' @name subscripts
 NULL
 
+column <- function(x, j) x[, j, drop = FALSE]
+
 # Calls `f` on the subscripts as positions, unless one has none.
 with_positions <- function(f, x, i, j, last, na_past_end = FALSE) {
   if (!is_filled_matrix(x)) {

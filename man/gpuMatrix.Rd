@@ -37,9 +37,8 @@ as \code{\link[=matrix]{matrix()}} would, and \code{as.matrix()} brings one back
 }
 \details{
 A gpuMatrix is a real R matrix, of type double, integer or logical. The
-functions in \link{products}, \link{arithmetic}, \link{solving} and \link{cholesky} work on the
-device. Any other function works too, because reading the elements downloads
-them.
+functions that \code{vignette("gpumat")} lists work on the device. Any other
+function works too, because reading the elements downloads them.
 
 Changing one object never changes another. \code{\link[=saveRDS]{saveRDS()}}, \code{\link[=save]{save()}} and
 \code{\link[parallel:makeCluster]{parallel::makeCluster()}} workers receive the elements themselves, so a file

@@ -440,6 +440,18 @@ BEGIN_RCPP
     return rcpp_result_gen;
 END_RCPP
 }
+// cpp_positions_of_pairs
+SEXP cpp_positions_of_pairs(SEXP pairs, int rows, int cols);
+RcppExport SEXP _gpumat_cpp_positions_of_pairs(SEXP pairsSEXP, SEXP rowsSEXP, SEXP colsSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< SEXP >::type pairs(pairsSEXP);
+    Rcpp::traits::input_parameter< int >::type rows(rowsSEXP);
+    Rcpp::traits::input_parameter< int >::type cols(colsSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_positions_of_pairs(pairs, rows, cols));
+    return rcpp_result_gen;
+END_RCPP
+}
 // cpp_extract
 SEXP cpp_extract(SEXP x, SEXP i, SEXP j, SEXP drop);
 RcppExport SEXP _gpumat_cpp_extract(SEXP xSEXP, SEXP iSEXP, SEXP jSEXP, SEXP dropSEXP) {
@@ -532,6 +544,7 @@ static const R_CallMethodDef CallEntries[] = {
     {"_gpumat_cpp_stats", (DL_FUNC) &_gpumat_cpp_stats, 0},
     {"_gpumat_cpp_check_fits", (DL_FUNC) &_gpumat_cpp_check_fits, 3},
     {"_gpumat_cpp_shrink", (DL_FUNC) &_gpumat_cpp_shrink, 0},
+    {"_gpumat_cpp_positions_of_pairs", (DL_FUNC) &_gpumat_cpp_positions_of_pairs, 3},
     {"_gpumat_cpp_extract", (DL_FUNC) &_gpumat_cpp_extract, 4},
     {"_gpumat_cpp_assign", (DL_FUNC) &_gpumat_cpp_assign, 4},
     {"_gpumat_cpp_assign_where", (DL_FUNC) &_gpumat_cpp_assign_where, 3},

@@ -58,6 +58,26 @@ SEXP names_after_drop(SEXP rows, SEXP cols, Shape shape) {
 
 }  // namespace
 
+// The positions in a matrix that the rows of `pairs` give. A zero or an NA decides its row at once.
+// [[Rcpp::export(rng = false)]]
+SEXP cpp_positions_of_pairs(SEXP pairs, int rows, int cols) {
+  return guarded([&] {
+    const Index count = shape_of(pairs).rows;
+    const void* data = readable_data(pairs);
+    const Type type = type_of(pairs);
+    const Rcpp::Shield<SEXP> result(new_uninitialised(Type::Double, count));
+    double* positions = REAL(result);
+    Index kept = 0;
+    for (Index k = 0; k < count; ++k) {
+      const double row = std::trunc(scalar::get(data, type, k));
+      const double col = row >= 1 ? std::trunc(scalar::get(data, type, count + k)) : 1;
+      if (row < 0 || col < 0 || row > rows || col > cols) return R_NilValue;
+      if (row != 0 && col != 0) positions[kept++] = row + (col - 1) * rows;
+    }
+    return kept == count ? static_cast<SEXP>(result) : Rf_xlengthgets(result, kept);
+  });
+}
+
 // [[Rcpp::export(rng = false)]]
 SEXP cpp_extract(SEXP x, SEXP i, SEXP j, SEXP drop) {
   return guarded([&] {

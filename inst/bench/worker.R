@@ -103,6 +103,7 @@ vocabulary <- read_vocabulary(here)
 made <- new.env()
 
 # Large inputs take far longer to make than to use, so a size's rows share them.
+# nolint start: object_usage_linter.
 time_expression <- function(name, size) {
   if (!identical(made$size, size)) {
     made$size <- size
@@ -111,6 +112,7 @@ time_expression <- function(name, size) {
   entry <- as_entry(vocabulary$r[vocabulary$operation == name])
   median_seconds(compiler::cmpfun(entry$run), finish(mget(entry$inputs, made$inputs))) / entry$steps
 }
+# nolint end
 
 # A loop whose results total ten times the pool's limit, with no call of gc().
 time_temporaries <- function(n) {

@@ -66,3 +66,16 @@ unusual_subscripts <- list(
   matrix(1:3, 1), matrix(c(TRUE, FALSE, NA), 4, 3), matrix(c(TRUE, FALSE), 4, 3),
   matrix(TRUE, 1, 2), matrix(0, 0, 2)
 )
+
+summarised_inputs <- function() {
+  set.seed(1)
+  shapes <- list(c(1, 1), c(7, 5), c(0, 3), c(3, 0), c(1, 40), c(515, 3), c(2, 1500), c(131, 67))
+  inputs <- list(matrix(NA, 2, 2), matrix(c(NA, NA, 1, NaN), 2), matrix(c(Inf, -Inf, 1, 1), 2))
+  for (shape in shapes) {
+    for (type in storage_types) {
+      plain <- random_matrix(shape[1], shape[2], type)
+      inputs <- c(inputs, list(plain, with_labels(random_matrix(shape[1], shape[2], type, TRUE))))
+    }
+  }
+  inputs
+}

@@ -1,6 +1,7 @@
 # Random programs over the matrices a, b and d, which keep one shape. Their steps
 # are exact, so that base R and gpumat must agree on every branch.
 
+# nolint start: object_usage_linter.
 random_subscript <- function(n) {
   switch(pick(1:8),
     sample.int(n, 1),
@@ -84,3 +85,4 @@ run_program <- function(statements, a, b, d) {
     x
   })
 }
+# nolint end

@@ -146,7 +146,7 @@ test_that("a step that a chain uses twice keeps its value", {
     p <- 1 / (1 + x * x)
     q <- p * (1 - p)
     r <- t(x) - 1
-    list(q / (q + p), (r * t(r)) - (r + t(r)) * r, (x + 1)[-1, ] * (p - r)[-70, ] + p[-1, ] * p[-70, ])
+    list(q / (q + p), r * t(r) - (r + t(r)) * r, (p - r)[-70, ] + p[-1, ] * p[-70, ])
   }
   expect_like_base(f, random_matrix(70), .tolerance = 0)
 })

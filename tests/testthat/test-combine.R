@@ -1,8 +1,9 @@
 test_that("cbind() and rbind() match base R", {
   m <- matrix(1:9, 3)
   others <- list(
-    m / 2, with_labels(m, "a", NULL), with_labels(m > 4, NULL), m[, 0], m[0, ], diag(2), 1, 1:2, 1:4,
-    c(x = 1, y = 2, z = 3), c(x = 1), NULL, numeric(), "a", list(1), factor(1:3), array(1:3),
+    m / 2, with_labels(m, "a", NULL), with_labels(m > 4, NULL), m[, 0], m[0, ], diag(2),
+    1, 1:2, 1:4, c(x = 1, y = 2, z = 3), c(x = 1), NULL, numeric(), "a",
+    list(1), factor(1:3), array(1:3),
     data.frame(u = 1:3, v = 4:6, w = 7:9), table(1:3), array(1:3, c(3, 1, 1))
   )
   for (f in c(cbind, rbind)) {

@@ -22,7 +22,9 @@ run_example <- function(code, convert, outcome_of) {
     do.call(identical, c(lapply(list(x, y), \(z) if (is.gpuMatrix(z)) as.matrix(z) else z), ...))
   }
   settings <- options()
-  on.exit(options(settings))
+  added <- function() options()[setdiff(names(options()), names(settings))]
+  on.exit(options(c(settings, lapply(added(), function(value) NULL))))
+  frame$Sys.time <- function() .POSIXct(1e9)
   set.seed(1)
   lapply(code, function(expression) {
     for (name in ls(frame)) frame[[name]] <- convert(frame[[name]])

@@ -6,15 +6,16 @@ test_that("models, optimisers and data frames get base R's answers", {
     function(x) coef(lm(y ~ x[, -1])), function(x) coef(lm(x[, 2:3] ~ y)),
     function(x) coef(glm(y > 0 ~ x - 1, binomial)), function(x) lm.fit(x, y)$residuals,
     function(x) optim(numeric(4), function(b) sum((y - x %*% b)^2), method = "BFGS")$value,
-    function(x) prcomp(x[, -1], scale. = TRUE)$sdev, function(x) c(dist(x)), function(x) cor(x[, -1]),
+    function(x) prcomp(x[, -1], scale. = TRUE)$sdev, function(x) c(dist(x)),
+    function(x) cor(x[, -1]),
     as.data.frame, function(x) data.frame(x, y), function(x) c(summary(x)), unique,
     function(x) c(table(x > 0)), function(x) kmeans(x, x[1:3, ])$cluster, function(x) cut(x, 3),
-    function(x) mad(x), function(x) IQR(x), function(x) weighted.mean(x, abs(x)), zapsmall,
-    function(x) rank(x), function(x) split(x, row(x) %% 2), function(x) cov2cor(crossprod(x)),
-    function(x) mahalanobis(x[, -1], 1:3, cov(x[, -1])), function(x) svd(x)$d, function(x) sd(x),
+    mad, IQR, function(x) weighted.mean(x, abs(x)), zapsmall,
+    rank, function(x) split(x, row(x) %% 2), function(x) cov2cor(crossprod(x)),
+    function(x) mahalanobis(x[, -1], 1:3, cov(x[, -1])), function(x) svd(x)$d, sd,
     function(x) is.element(1, x), function(x) format(x[1:2, ]), function(x) embed(x, 2),
-    function(x) plogis(x), function(x) sapply(1:4, function(j) x[j, ]), function(x) subset(x, y > 0),
-    function(x) toeplitz(x[1:3, 2]), function(x) aggregate(x, list(y > 0), max), function(x) na.omit(x)
+    plogis, function(x) sapply(1:4, function(j) x[j, ]), function(x) subset(x, y > 0),
+    function(x) toeplitz(x[1:3, 2]), function(x) aggregate(x, list(y > 0), max), na.omit
   )
   for (f in functions) expect_like_base(f, m, .tolerance = 1e-8)
 })

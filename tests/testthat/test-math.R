@@ -44,7 +44,8 @@ test_that("functions of one element match base R, NA and NaN apart", {
 test_that("what is exact in base R is exact", {
   whole <- matrix(c(-12:12, 0.5, 1.5))
   for (power in c(0:14, -1, -2)) {
-    expect_like_base(function(x) x^power, if (power < 0) matrix(2^(-3:3)) else whole, .tolerance = 0)
+    bases <- if (power < 0) matrix(2^(-3:3)) else whole
+    expect_like_base(function(x) x^power, bases, .tolerance = 0)
   }
   expect_like_base(function(x) list(2^x, 10^pmax(x, 0), 3^abs(x)), matrix(-22:22), .tolerance = 0)
   expect_like_base(function(x) (x^2)^0.5, matrix(0:500), .tolerance = 0)

@@ -1,16 +1,3 @@
-summarised_inputs <- function() {
-  set.seed(1)
-  shapes <- list(c(1, 1), c(7, 5), c(0, 3), c(3, 0), c(1, 40), c(515, 3), c(2, 1500), c(131, 67))
-  inputs <- list(matrix(NA, 2, 2), matrix(c(NA, NA, 1, NaN), 2), matrix(c(Inf, -Inf, 1, 1), 2))
-  for (shape in shapes) {
-    for (type in storage_types) {
-      plain <- random_matrix(shape[1], shape[2], type)
-      inputs <- c(inputs, list(plain, with_labels(random_matrix(shape[1], shape[2], type, TRUE))))
-    }
-  }
-  inputs
-}
-
 test_that("summaries of all elements match base R", {
   for (x in summarised_inputs()) {
     for (f in c(sum, prod, min, max, range, any, all, mean, median)) {
@@ -69,7 +56,8 @@ test_that("apply() matches base R", {
     }
   }
   m <- with_labels(diag(3), margins = c("u", "v"))
-  expect_like_base(function(x) list(apply(x, "v", "sum"), apply(x, 1:2, sum), apply(x, 1, sum, 2)), m)
+  expect_like_base(function(x) list(apply(x, "v", "sum"), apply(x, 1:2, sum)), m)
+  expect_like_base(function(x) apply(x, 1, sum, 2), m)
   expect_like_base(function(x) {
     sum <- function(v) 7
     list(apply(x, 1, sum), apply(x, 1, "sum"))
@@ -166,5 +154,19 @@ test_that("all.equal() and isSymmetric() match base R", {
     }
     expect_like_base(function(x) all.equal(x, m, scale = 2), x)
     expect_like_base(function(x) all.equal(x, m, countEQ = TRUE), x)
+  }
+})
+
+test_that("every way of sharing out a reduction counts each element once", {
+  set.seed(5)
+  extents <- c(1, 3, 9, 33, 130, 1025, 4100, 33001, 270001)
+  for (rows in extents) {
+    for (cols in extents[extents * rows < 1.2e6]) {
+      expect_like_base(.tolerance = 0, function(x) {
+        lapply(list(x, t(x) * 1), function(y) {
+          list(sum(y), rowSums(y), colSums(y), which.max(y), max.col(y, "last"), cumsum(y))
+        })
+      }, matrix(sample.int(1000, rows * cols, TRUE) + 0.5, rows))
+    }
   }
 })

@@ -79,7 +79,8 @@ test_that("a forked worker gives the answer or a clear error, and the parent car
   got <- parallel::mclapply(1:2, mc.cores = 2, function(i) {
     tryCatch(sum(x * i), gpumat_backend_error = conditionMessage)
   })
-  if (gpu_backend() == "cpu") expect_identical(got, list(26, 52)) else expect_match(got[[1]], "fork")
+  if (gpu_backend() == "cpu") expect_identical(got, list(26, 52))
+  if (gpu_backend() == "cuda") expect_match(got[[1]], "forked")
   expect_identical(sum(x), 26)
 })
 

@@ -1,0 +1,28 @@
+#' @include dispatch.R
+NULL
+
+# Squares can overflow or underflow where the norm does not.
+frobenius_norm <- function(x) {
+  norm <- sqrt(sum(x^2))
+  if (is.na(norm) || (norm > 1e-140 && norm < Inf)) {
+    return(norm)
+  }
+  largest <- max(abs(x))
+  if (largest == 0 || largest == Inf) as.double(largest) else largest * sqrt(sum((x / largest)^2))
+}
+
+setMethod("norm", c("gpuMatrix", "missing"), function(x, type, ...) norm(x, "O"))
+
+setMethod("norm", c("gpuMatrix", "ANY"), function(x, type, ...) {
+  if (!is_filled_matrix(x) || identical(type, "2")) {
+    return(on_host(base::norm, x, type))
+  }
+  at_user_call(base::norm(matrix(0), type)) # checks the type
+  switch(toupper(type[[1L]]),
+    M = as.double(max(abs(x))),
+    I = max(cpp_reduce(abs(x), 1L, "sum", FALSE)),
+    E = ,
+    "F" = frobenius_norm(x),
+    max(cpp_reduce(abs(x), 2L, "sum", FALSE))
+  )
+})

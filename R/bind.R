@@ -17,8 +17,8 @@ argument_labels <- function(expressions, deparse_level) {
   for (k in which(!nzchar(labels))) {
     if (deparse_level >= 1 && is.name(expressions[[k]])) {
       labels[[k]] <- as.character(expressions[[k]])
-    } else if (deparse_level == 2) {
-      labels[[k]] <- deparse(without_data(expressions[[k]]), 100L, nlines = 1L)
+    } else if (deparse_level == 2 && !is.matrix(expressions[[k]])) {
+      labels[[k]] <- deparse(expressions[[k]], 100L, nlines = 1L)
     }
   }
   labels
@@ -36,7 +36,7 @@ shared_names <- function(parts, margin, extent) {
   }
   stand_ins <- lapply(unname(parts), function(x) {
     if (!is.matrix(x)) {
-      return(`names<-`(logical(length(x)), if (!is.array(x)) names(x)))
+      return(`names<-`(logical(length(x)), names(x)))
     }
     kept <- 1:2 == margin
     array(NA, dim(x) * kept, replace(dimnames(x) %||% list(NULL, NULL), !kept, list(NULL)))
@@ -74,13 +74,25 @@ bind <- function(parts, labels, margin) {
   result
 }
 
-binding_method <- function(margin, for_data_frames) {
+# The method of the first argument, such as a data frame, that has one of its own.
+other_method <- function(generic, parts) {
+  for (class in setdiff(unlist(lapply(parts, oldClass)), "gpuMatrix")) {
+    method <- utils::getS3method(generic, class, optional = TRUE)
+    if (!is.null(method)) {
+      return(method)
+    }
+  }
+  NULL
+}
+
+binding_method <- function(generic, margin) {
   function(..., deparse.level = 1) {
     # R 4.2 does not pass this argument on.
     level <- get0("deparse.level", parent.frame(), inherits = FALSE, ifnotfound = deparse.level)
     parts <- list(...)
-    if (any(vapply(parts, is.data.frame, NA))) {
-      return(for_data_frames(..., deparse.level = level))
+    method <- other_method(generic, parts)
+    if (!is.null(method)) {
+      return(if (level == 1) method(...) else method(..., deparse.level = level))
     }
     bind(parts, argument_labels(as.list(substitute(list(...)))[-1L], level), margin)
   }
@@ -88,8 +100,8 @@ binding_method <- function(margin, for_data_frames) {
 
 #' @rdname binding
 #' @export
-cbind.gpuMatrix <- binding_method(1L, function(...) cbind.data.frame(...))
+cbind.gpuMatrix <- binding_method("cbind", 1L)
 
 #' @rdname binding
 #' @export
-rbind.gpuMatrix <- binding_method(2L, function(...) rbind.data.frame(...))
+rbind.gpuMatrix <- binding_method("rbind", 2L)

@@ -74,8 +74,6 @@ compare <- function(target, current, tolerance = sqrt(.Machine$double.eps), scal
   c(notes, describe_difference(difference, target, current)) %||% TRUE
 }
 
-unclassed <- function(x) if (is.object(x)) cpp_unclass(x) else x
-
 are_alike <- function(x, y) {
   is_filled_matrix(x) && is_filled_matrix(y) && identical(dim(x), dim(y)) &&
     is.logical(x) == is.logical(y)

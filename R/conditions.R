@@ -9,7 +9,17 @@ user_call <- function(frame) {
   while (frame > 0L && parents[frame] < frame && ours(parents[frame])) {
     frame <- parents[frame]
   }
-  if (frame > 0L) sys.call(frame)
+  if (frame == 0L) {
+    return(NULL)
+  }
+  call <- sys.call(frame)
+  # The user wrote x[i], not the name of the method.
+  if (is.name(call[[1L]]) && startsWith(as.character(call[[1L]]), "[")) {
+    call[[1L]] <- as.name(sub(".gpuMatrix", "", call[[1L]], fixed = TRUE))
+  }
+  # Dispatch in the Summary group, like do.call(), puts the data themselves in the call.
+  call[vapply(call, inherits, NA, "gpuMatrix")] <- list(as.name("<gpuMatrix>"))
+  call
 }
 
 # C++ calls these two as well, which is why they count frames, not parents.

@@ -38,11 +38,12 @@ preludes <- list2env(list(
   atan2 = evaluating(y, x), backsolve = evaluating(r, x),
   crossprod = evaluating(x, y), forwardsolve = evaluating(l, x),
   ifelse = evaluating(test), max.col = evaluating(m),
+  norm = evaluating(x, type), ts = evaluating(data),
   solve = c(evaluating(a, b), dropping_unset_b), tcrossprod = evaluating(x, y)
 ))
 for (name in c(
-  "chol2inv", "col", "colMeans", "colSums", "diag", "drop", "lower.tri",
-  "margin.table", "marginSums", "norm", "prop.table", "proportions", "row",
+  "chol2inv", "col", "I", "colMeans", "colSums", "diag", "drop", "lower.tri",
+  "margin.table", "marginSums", "prop.table", "proportions", "row",
   "rowMeans", "rowSums", "sweep", "upper.tri", "which", "which.max", "which.min"
 )) {
   preludes[[name]] <- evaluating(x)

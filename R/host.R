@@ -2,7 +2,7 @@
 
 `%||%` <- function(x, y) if (is.null(x)) y else x
 
-# Base functions such as rep() and fft() leave the class on objects that are no
+# Base functions such as base::drop() and fft() leave the class on objects that are no
 # longer numeric matrices, so a method cannot take that for granted.
 is_device_matrix <- function(x) cpp_is_operand(x) && is.matrix(x)
 
@@ -30,6 +30,9 @@ to_host <- function(x) {
     asS4(unclass(x), FALSE, FALSE)
   }
 }
+
+# The same, but the elements stay where they are until they are read.
+unclassed <- function(x) if (is.object(x) && cpp_is_operand(x)) cpp_unclass(x) else to_host(x)
 
 # The conditions that `code` raises name the user's call.
 at_user_call <- function(code) {

@@ -11,7 +11,12 @@ frobenius_norm <- function(x) {
   if (largest == 0 || largest == Inf) as.double(largest) else largest * sqrt(sum((x / largest)^2))
 }
 
-setMethod("norm", c("gpuMatrix", "missing"), function(x, type, ...) norm(x, "O"))
+# The generic comes with a method for "ANY" that goes straight to base R. Loading
+# gpumat would put that in the place of Matrix's own.
+for (class in c("ANY", "gpuMatrix")) {
+  setMethod("norm", c(class, "missing"), function(x, type, ...) norm(x, "O", ...))
+}
+rm(class)
 
 setMethod("norm", c("gpuMatrix", "ANY"), function(x, type, ...) {
   if (!is_filled_matrix(x) || identical(type, "2")) {

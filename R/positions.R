@@ -7,8 +7,8 @@ long_subscript <- 20000L
 as_column <- function(x) cpp_recycle(x, length(x), 1L)
 
 positions_of_names <- function(i, labels) {
-  positions <- match(i, labels, incomparables = c("", NA))
-  if (!is.null(labels) && !anyNA(positions)) positions
+  positions <- match(i, labels)
+  if (!is.null(labels) && !anyNA(positions) && !anyNA(i) && all(nzchar(i))) positions
 }
 
 positions_of_mask <- function(i, n) {

@@ -47,11 +47,10 @@ set_attribute <- function(x, setter, value) {
   if (!cpp_is_operand(x)) {
     return(on_host(setter, x, value))
   }
-  result <- tryCatch(
-    setter(cpp_unclass(x), value),
-    error = identity
-  )
-  if (inherits(result, "error")) stop_argument("%s", conditionMessage(result))
+  frame <- sys.nframe()
+  result <- withCallingHandlers(setter(cpp_unclass(x), value), error = function(condition) {
+    stop_gpumat("argument", conditionMessage(condition), list(call = user_call(frame)))
+  })
   if (is.matrix(result)) cpp_to_device(result) else cpp_unclass(result)
 }
 

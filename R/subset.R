@@ -23,6 +23,9 @@
 #' x[1, ] <- 0
 #' head(x, 3)
 #' @name subscripts
+#' @evalRd source("tools/method-aliases.R")$value("[")
+#' @exportMethod [
+#' @include class.R
 NULL
 
 column <- function(x, j) x[, j, drop = FALSE]
@@ -48,25 +51,10 @@ from_default <- function(result) {
   sent_back(asS4(unclass(to_host(result)), FALSE, FALSE))
 }
 
-# In these two, C++ takes TRUE for an empty subscript and NULL for no second one.
-
-#' @rdname subscripts
-#' @export
-`[.gpuMatrix` <- function(x, i, j, ..., drop = TRUE) {
-  count <- nargs() - 1L - !missing(drop)
-  if (count <= 1L && missing(i)) {
-    return(x)
-  }
-  if (count <= 2L) {
-    rows <- if (missing(i)) TRUE else i
-    cols <- if (count == 1L) NULL else if (missing(j)) TRUE else if (is.null(j)) integer() else j
-    result <- .Call(`_gpumat_cpp_extract`, x, rows, cols, drop)
-    if (is.null(result)) result <- with_positions(cpp_extract, x, rows, cols, drop, TRUE)
-    if (!is.null(result)) {
-      return(result)
-    }
-  }
-  from_default(NextMethod())
+by_position <- function(call, x) {
+  names(call)[names(call) %in% c("i", "j")] <- ""
+  call[1:2] <- list(as.name("["), x)
+  call
 }
 
 assign_through_whole <- function(x, i, value) {
@@ -74,21 +62,50 @@ assign_through_whole <- function(x, i, value) {
   if (is_mask) cpp_assign_where(x, i, value) else with_positions(cpp_assign, x, i, NULL, value)
 }
 
+# Subscripts go by position, whatever their names. C++ takes TRUE for an empty
+# one, and NULL for no second one.
+
 #' @rdname subscripts
 #' @export
-`[<-.gpuMatrix` <- function(x, i, j, ..., value) {
-  count <- nargs() - 2L
-  if (count <= 2L) {
-    rows <- if (missing(i)) TRUE else i
-    cols <- if (count <= 1L) NULL else if (missing(j)) TRUE else if (is.null(j)) integer() else j
-    result <- .Call(`_gpumat_cpp_assign`, x, rows, cols, value)
-    if (is.null(result)) {
-      result <- if (is.null(cols)) {
-        assign_through_whole(x, rows, value)
-      } else {
-        with_positions(cpp_assign, x, rows, cols, value)
-      }
-    }
+`[.gpuMatrix` <- function(x, i, j, ..., drop = TRUE) {
+  tags <- names(sys.call())
+  if (!is.null(tags) && any(tags == "i" | tags == "j")) {
+    return(eval.parent(by_position(sys.call(), x)))
+  }
+  count <- nargs() - 1L - ("drop" %in% tags || !missing(drop))
+  if (count <= 1L && missing(i)) {
+    return(x)
+  }
+  if (missing(drop)) drop <- TRUE
+  if (count > 2L) {
+    return(from_default(unclassed(x)[i, j, ...]))
+  }
+  rows <- if (missing(i)) TRUE else i
+  cols <- if (count == 1L) NULL else if (missing(j)) TRUE else if (is.null(j)) integer() else j
+  result <- .Call(`_gpumat_cpp_extract`, x, rows, cols, drop)
+  if (is.null(result)) result <- with_positions(cpp_extract, x, rows, cols, drop, TRUE)
+  if (!is.null(result)) {
+    return(result)
+  }
+  from_default(if (count == 1L) .subset(x, i) else unclassed(x)[i, j, drop = drop])
+}
+
+# Where it finds no S4 method, R evaluates the subscripts, and so fails on one that
+# a wrapper has left unset.
+setMethod("[", "gpuMatrix", `[.gpuMatrix`)
+
+#' @rdname subscripts
+#' @export
+`[<-.gpuMatrix` <- function(x, ..., value) {
+  # Called as a function, it may have the value as its last argument.
+  count <- ...length() - missing(value)
+  if (count %in% 0:2) {
+    new <- if (missing(value)) ...elt(count + 1L) else value
+    i <- if (count == 0L || missing(..1)) TRUE else ..1
+    j <- if (count < 2L) NULL else if (missing(..2)) TRUE else if (is.null(..2)) integer() else ..2
+    result <- .Call(`_gpumat_cpp_assign`, x, i, j, new)
+    if (is.null(result) && is.null(j)) result <- assign_through_whole(x, i, new)
+    if (is.null(result) && !is.null(j)) result <- with_positions(cpp_assign, x, i, j, new)
     if (!is.null(result)) {
       return(result)
     }
@@ -98,10 +115,10 @@ assign_through_whole <- function(x, i, value) {
 
 #' @rdname subscripts
 #' @export
-`[[<-.gpuMatrix` <- function(x, i, j, ..., value) {
-  count <- nargs() - 2L
-  is_cell <- count <= 2L && !missing(i) && is_count(i) && length(value) == 1L &&
-    (count == 1L || (!missing(j) && is_count(j)))
-  result <- if (is_cell) cpp_assign(x, i, if (count == 2L) j, value)
+`[[<-.gpuMatrix` <- function(x, ..., value) {
+  count <- ...length()
+  is_cell <- count %in% 1:2 && !missing(value) && length(value) == 1L &&
+    !missing(..1) && is_count(..1) && (count == 1L || (!missing(..2) && is_count(..2)))
+  result <- if (is_cell) cpp_assign(x, ..1, if (count == 2L) ..2, value)
   result %||% from_default(NextMethod())
 }

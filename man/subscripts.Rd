@@ -9,9 +9,9 @@
 \usage{
 \method{[}{gpuMatrix}(x, i, j, ..., drop = TRUE)
 
-\method{[}{gpuMatrix}(x, i, j, ...) <- value
+\method{[}{gpuMatrix}(x, ...) <- value
 
-\method{[[}{gpuMatrix}(x, i, j, ...) <- value
+\method{[[}{gpuMatrix}(x, ...) <- value
 }
 \arguments{
 \item{x}{A gpuMatrix.}
@@ -43,3 +43,4 @@ x[x > 70] <- NA
 x[1, ] <- 0
 head(x, 3)
 }
+\alias{[,gpuMatrix-method}

@@ -11,6 +11,25 @@ Rcpp::Rostream<true>&  Rcpp::Rcout = Rcpp::Rcpp_cout_get();
 Rcpp::Rostream<false>& Rcpp::Rcerr = Rcpp::Rcpp_cerr_get();
 #endif
 
+// cpp_watch_downloads
+void cpp_watch_downloads(SEXP reader, SEXP object_to_download);
+RcppExport SEXP _gpumat_cpp_watch_downloads(SEXP readerSEXP, SEXP object_to_downloadSEXP) {
+BEGIN_RCPP
+    Rcpp::traits::input_parameter< SEXP >::type reader(readerSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type object_to_download(object_to_downloadSEXP);
+    cpp_watch_downloads(reader, object_to_download);
+    return R_NilValue;
+END_RCPP
+}
+// cpp_downloads
+Rcpp::List cpp_downloads();
+RcppExport SEXP _gpumat_cpp_downloads() {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    rcpp_result_gen = Rcpp::wrap(cpp_downloads());
+    return rcpp_result_gen;
+END_RCPP
+}
 // cpp_operator
 SEXP cpp_operator(SEXP name, SEXP x, SEXP y);
 RcppExport SEXP _gpumat_cpp_operator(SEXP nameSEXP, SEXP xSEXP, SEXP ySEXP) {
@@ -505,6 +524,8 @@ END_RCPP
 }
 
 static const R_CallMethodDef CallEntries[] = {
+    {"_gpumat_cpp_watch_downloads", (DL_FUNC) &_gpumat_cpp_watch_downloads, 2},
+    {"_gpumat_cpp_downloads", (DL_FUNC) &_gpumat_cpp_downloads, 0},
     {"_gpumat_cpp_operator", (DL_FUNC) &_gpumat_cpp_operator, 3},
     {"_gpumat_cpp_unary", (DL_FUNC) &_gpumat_cpp_unary, 2},
     {"_gpumat_cpp_fold", (DL_FUNC) &_gpumat_cpp_fold, 3},

@@ -15,6 +15,7 @@
 #include "core/runtime.h"
 #include "core/transfer.h"
 #include "ops/reduce.h"
+#include "r_downloads.h"
 #include "r_guard.h"
 
 namespace gpumat::r {
@@ -23,9 +24,6 @@ namespace {
 // Elements are fetched one by one until that has cost about what downloading them all would.
 constexpr std::size_t kBytesPerSingleRead = 32 * kKiB;
 constexpr std::size_t kMaxSingleReads = 200;
-
-// Finding the call behind a shorter download would take longer than the download.
-constexpr std::size_t kLeastNotedBytes = 4 * kKiB;
 
 struct Handle {
   ValuePtr value;  // null once R may have written to the host copy
@@ -98,10 +96,7 @@ void finalize(SEXP pointer) {
   R_ClearExternalPtr(pointer);
 }
 
-void note_download(SEXP x) {
-  const std::size_t bytes = Rf_xlength(x) * element_bytes(type_of(x));
-  if (bytes >= kLeastNotedBytes) internal("note_download")(static_cast<double>(bytes));
-}
+std::size_t bytes_in(SEXP x) { return Rf_xlength(x) * element_bytes(type_of(x)); }
 
 // R calls the methods below from C, so an exception must end here as an R error.
 template <class Body>
@@ -124,7 +119,7 @@ void* dataptr(SEXP x, Rboolean writable) {
   Handle& handle = handle_of(x);
   if (handle.host == nullptr) {
     for_r([&] {
-      note_download(x);
+      note_download(bytes_in(x));
       return R_NilValue;
     });
   }
@@ -149,6 +144,19 @@ SEXP duplicate(SEXP x, Rboolean /*deep*/) {
   ValuePtr value = shareable_value(handle_of(x));
   if (!value) return nullptr;
   SEXP copy = new_device_vector(std::move(value));
+  handle_of(copy).is_duplicate = true;
+  return copy;
+}
+
+// as.double() and `storage.mode<-` come here. Only a wider type is sure to need no warning.
+SEXP coerce(SEXP x, int wanted) {
+  const Handle& handle = handle_of(x);
+  const bool widens = wanted == REALSXP || (wanted == INTSXP && TYPEOF(x) == LGLSXP);
+  if (!widens || handle.host != nullptr) return nullptr;
+  SEXP copy = for_r([&] {
+    const Type type = wanted == REALSXP ? Type::Double : Type::Integer;
+    return new_device_vector(converted(ValuePtr(handle.value), type));
+  });
   handle_of(copy).is_duplicate = true;
   return copy;
 }
@@ -194,6 +202,7 @@ SEXP statistic(SEXP x, Rboolean skips_missing) {
 R_altrep_class_t with_common_methods(R_altrep_class_t type) {
   R_set_altrep_Length_method(type, length);
   R_set_altrep_Duplicate_method(type, duplicate);
+  R_set_altrep_Coerce_method(type, coerce);
   R_set_altvec_Dataptr_method(type, dataptr);
   R_set_altvec_Dataptr_or_null_method(type, dataptr_or_null);
   return type;
@@ -277,7 +286,7 @@ SEXP new_host_vector(const ValuePtr& value, const Window& window) {
 SEXP host_copy(SEXP x) {
   const ValuePtr value = resident_value(x);
   if (value && DATAPTR_OR_NULL(x) == nullptr) {
-    note_download(x);
+    note_download(bytes_in(x));
     return new_host_vector(value, {0, 0, value->shape()});
   }
   const R_xlen_t length = Rf_xlength(x);

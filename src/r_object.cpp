@@ -1,5 +1,8 @@
 #include "r_object.h"
 
+#include <algorithm>
+
+#include "base/error.h"
 #include "core/graph.h"
 #include "r_altrep.h"
 #include "r_guard.h"
@@ -71,6 +74,9 @@ SEXP without_class(SEXP x) {
 
 SEXP new_gpu_matrix(const ValuePtr& value) {
   if (!value) return R_NilValue;
+  if (std::max(value->shape().rows, value->shape().cols) > INT_MAX) {
+    throw Error(ErrorKind::Argument, "a matrix cannot have more than 2^31 - 1 rows or columns");
+  }
   const Rcpp::Shield<SEXP> result(new_device_vector(value));
   const Rcpp::Shield<SEXP> dim(Rf_allocVector(INTSXP, 2));
   INTEGER(dim)[0] = static_cast<int>(value->shape().rows);

@@ -25,26 +25,39 @@ GPUMAT_SHARED double power_of_ten(int exponent) {
   return exponent < 0 ? 1 / result : result;
 }
 
-// CUDA's pow() is slow, and need not be exact where the result is a whole number. Carrying each
-// product's rounding error along makes a small whole power both.
-GPUMAT_SHARED double finite_power(double x, double y) {
+// A product that nvcc may not fuse with a later sum.
+GPUMAT_SHARED double rounded_product(double a, double b) {
 #ifdef __CUDA_ARCH__
-  if (y >= 1 && y <= 64 && is_whole(y)) {
-    const int exponent = static_cast<int>(y);
-    double high = x;
-    double low = 0;
-    for (int bit = 30 - __clz(exponent); bit >= 0; --bit) {
-      const double square = __dmul_rn(high, high);
-      low = fma(high, high, -square) + 2 * high * low;
-      high = square;
-      if ((exponent >> bit) % 2 == 0) continue;
-      high = __dmul_rn(square, x);
-      low = fma(square, x, -high) + low * x;
-    }
-    if (fabs(high) > 1e-290 && fabs(high) < 1e290) return high + low;
-  }
+  return __dmul_rn(a, b);
+#else
+  return a * b;
 #endif
-  return pow(x, y);
+}
+
+// CUDA's pow() is slow, and can miss an exact result such as 2^-4 or 9^0.5. Squaring, with each
+// rounding error carried along, gets a whole power to the nearest double.
+GPUMAT_SHARED double finite_power(double x, double y) {
+  constexpr double kLargestSquared = 1100;
+  if (y == 0.5) return sqrt(x);
+  if (fabs(y) > kLargestSquared || !is_whole(y)) return pow(x, y);
+  if (x == 2) return ldexp(1.0, static_cast<int>(y));
+  const int exponent = static_cast<int>(fabs(y));
+  int bit = 1;
+  while (2 * bit <= exponent) bit *= 2;
+  double high = x;
+  double low = 0;
+  while ((bit /= 2) > 0) {
+    const double square = rounded_product(high, high);
+    low = fma(high, high, -square) + 2 * high * low;
+    high = square;
+    if ((exponent & bit) == 0) continue;
+    high = rounded_product(square, x);
+    low = fma(square, x, -high) + low * x;
+  }
+  if (!(fabs(high) > 1e-290 && fabs(high) < 1e290)) return pow(x, y);  // the errors underflow
+  if (y > 0) return high + low;
+  const double inverse = 1 / high;
+  return fma(inverse, fma(-inverse, high, 1.0) - inverse * low, inverse);
 }
 
 GPUMAT_SHARED double power(double x, double y) {
@@ -94,19 +107,27 @@ GPUMAT_SHARED double floor_divide(double x, double y) {
   return divide_down(x, y).quotient;
 }
 
-// floor(log10(x)) is a common way to count digits, and CUDA may be one place out in the last bit.
+// floor(log10(x)) is a common way to count digits, and CUDA's logarithms can miss a whole number.
 GPUMAT_SHARED double exact_log10(double x) {
   const double result = log10(x);
 #ifdef __CUDA_ARCH__
+  constexpr double kLog10OfE = 0.43429448190325182765;
   const double whole = rint(result);
-  if (fabs(result - whole) < 1e-14 && x == power_of_ten(static_cast<int>(whole))) return whole;
+  if (whole != 0 && fabs(whole) < DBL_MAX_10_EXP && fabs(result - whole) < 1e-12) {
+    return whole + (x / finite_power(10, whole) - 1) * kLog10OfE;
+  }
 #endif
   return result;
 }
 
+GPUMAT_SHARED double exact_log2(double x) {
+  int exponent = 0;
+  return frexp(x, &exponent) == 0.5 ? exponent - 1 : log2(x);
+}
+
 GPUMAT_SHARED double log_base(double x, double base) {
   if (base == 10) return exact_log10(x);
-  return base == 2 ? log2(x) : log(x) / log(base);
+  return base == 2 ? exact_log2(x) : log(x) / log(base);
 }
 
 // 10^exponent as two factors, so that it may be larger than any double.
@@ -236,7 +257,7 @@ GPUMAT_OUT_OF_LINE double call(Op op, double x, double y) {
     case Op::Signif: return signif(x, y);
     case Op::Expm1: return expm1(x);
     case Op::Log1p: return log1p(x);
-    case Op::Log2: return log2(x);
+    case Op::Log2: return exact_log2(x);
     case Op::Log10: return exact_log10(x);
     case Op::Cos: return cos(x);
     case Op::Sin: return sin(x);

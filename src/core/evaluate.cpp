@@ -67,16 +67,18 @@ void run(Program program, Shape shape, Over over, const Reduction& reduction, co
 }  // namespace
 
 bool evaluate(Value& x, const View& out, Index row, Index col) {
+  const Program program = compile(x, {row, col, out.shape});
   const Rewind rewind(x);
-  const bool found = run(compile(x, {row, col, out.shape}), out);
+  const bool found = run(program, out);
   rewind.redo();
   return found;
 }
 
 void summarise(Value& x, const Window& window, Over over, const Reduction& reduction,
                const View& out) {
+  const Program program = compile(x, window);
   const Rewind rewind(x);
-  run(compile(x, window), window.shape, over, reduction, out);
+  run(program, window.shape, over, reduction, out);
   rewind.redo();
 }
 

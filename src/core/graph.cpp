@@ -35,13 +35,18 @@ void limit_memory_held(const ValuePtr& x) {
   }
 }
 
-}  // namespace
-
 // Running a recipe a second time is cheaper than keeping every intermediate; a third suggests a
 // loop that would go on rerunning it.
-void prepare_to_read(const ValuePtr& x) {
+void prepare_operand(const ValuePtr& x) {
   if (has_run(*x)) store(*x);
-  separate_versions(x);
+  separate_versions(*x);
+}
+
+}  // namespace
+
+void prepare_to_read(const ValuePtr& x) {
+  if (has_run(*x)) try_store(*x);
+  try_to_separate_versions(*x);
 }
 
 ValuePtr constant(Type type, Shape shape, double number) {
@@ -56,7 +61,7 @@ ValuePtr ramp(Type type, Shape shape, const Ramp& steps) {
 
 ValuePtr transposed(const ValuePtr& x) {
   if (const auto* inner = x->as<Transposed>()) return inner->source;
-  prepare_to_read(x);
+  prepare_operand(x);
   return std::make_shared<Value>(x->type(), x->shape().transposed(), Transposed{x}, x->cost(),
                                  x->bounds());
 }
@@ -68,12 +73,12 @@ ValuePtr sliced(const ValuePtr& x, const Window& window) {
   Cost cost = x->cost();
   ++cost.steps;
   if (2 * window.shape.size() < x->shape().size() || !fits_a_program(cost)) {
-    separate_versions(x);
+    try_to_separate_versions(*x);
     const Matrix result = Matrix::allocate(x->type(), window.shape);
     evaluate(*x, result.view(), window.row, window.col);
     return stored(result, x->bounds());
   }
-  prepare_to_read(x);
+  prepare_operand(x);
   auto result = std::make_shared<Value>(x->type(), window.shape, Sliced{x, window.row, window.col},
                                         cost, x->bounds());
   limit_memory_held(result);
@@ -106,8 +111,8 @@ ValuePtr recycled(const ValuePtr& x, Shape shape) {
 }
 
 ValuePtr elementwise(Op op, Type type, const ValuePtr& left, const ValuePtr& right) {
-  prepare_to_read(left);
-  if (right) prepare_to_read(right);
+  prepare_operand(left);
+  if (right) prepare_operand(right);
   while (!fits_a_program(combined_cost(left, right))) {
     store(right && right->cost().steps > left->cost().steps ? *right : *left);
   }

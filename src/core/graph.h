@@ -27,7 +27,8 @@ ValuePtr chosen(Type type, const ValuePtr& test, const ValuePtr& yes, const Valu
 // To integer only from whole numbers in range, and to logical only from zeros and ones.
 ValuePtr converted(const ValuePtr& x, Type type);
 
-// To be called before a pass reads x. Stores what is about to be computed once too often.
+// To be called before a pass reads x. If there is room, it stores what is about to be computed once
+// too often.
 void prepare_to_read(const ValuePtr& x);
 
 }  // namespace gpumat

@@ -3,6 +3,7 @@
 #include "base/tiles.h"
 #include "core/evaluate.h"
 #include "core/runtime.h"
+#include "core/versions.h"
 
 namespace gpumat {
 namespace {
@@ -41,6 +42,7 @@ void download(const View& from, void* to) {
 void read(Value& x, const Window& window, void* to) {
   if (window.shape.empty()) return;
   if (window.shape == x.shape()) try_store(x);
+  try_to_separate_versions(x);
   if (const auto* matrix = x.as<Matrix>()) {
     download(matrix->view().block(window), to);
   } else {

@@ -12,13 +12,27 @@ namespace {
 // Undoing a change takes a launch however few cells it has.
 constexpr std::size_t kLeastChangeBytes = 4 * kKiB;
 
-ValuePtr first_superseded(const ValuePtr& x) {
-  if (x->as<Superseded>() != nullptr) return x;
+// Storing may change the graph, so each search starts afresh.
+ValuePtr first_superseded(const Value& x) {
   ValuePtr found;
-  for_each_operand(*x, [&](const ValuePtr& operand) {
-    if (!found) found = first_superseded(operand);
+  for_each_operand(x, [&](const ValuePtr& operand) {
+    if (!found) found = operand->as<Superseded>() != nullptr ? operand : first_superseded(*operand);
   });
   return found;
+}
+
+// The user's own subscripts may lie in memory that a Rewind changes.
+Subscript private_copy(Subscript subscript) {
+  if (!subscript.listed) return subscript;
+  const View original = subscript.listed->view();
+  const Matrix kept = Matrix::allocate(original.type, original.shape);
+  copy({original}, kept.view());
+  subscript.listed = kept;
+  return subscript;
+}
+
+std::size_t bytes_listed(const Subscript& subscript) {
+  return subscript.listed ? subscript.listed->view().bytes() : 0;
 }
 
 void swap_cells(const Value& old, const View& memory) {
@@ -43,11 +57,13 @@ ValuePtr assigned(const ValuePtr& x, const Selection& selection, const ValuePtr&
   const ValuePtr cells = is_constant ? nullptr : stored(store(*values));
   const Input input = is_constant ? input_for(*ramp) : input_for({memory_of(*cells)});
 
-  const auto bytes = static_cast<std::size_t>(bytes_of(type, selection.shape()));
+  const auto bytes = static_cast<std::size_t>(bytes_of(type, selection.shape())) +
+                     bytes_listed(selection.rows) + bytes_listed(selection.cols);
   const std::size_t history_bytes = x->history_bytes + std::max(bytes, kLeastChangeBytes);
   if (can_take_over(*x, type, history_bytes)) {
-    auto change =
-        std::make_shared<Change>(Change{selection, Matrix::allocate(type, selection.shape())});
+    auto change = std::make_shared<Change>(
+        Change{{private_copy(selection.rows), private_copy(selection.cols), selection.linear},
+               Matrix::allocate(type, selection.shape())});
     if (can_take_over(*x, type, history_bytes)) {  // a finalizer may have run
       ValuePtr result = stored(*x->as<Matrix>());
       result->history_bytes = history_bytes;
@@ -56,10 +72,10 @@ ValuePtr assigned(const ValuePtr& x, const Selection& selection, const ValuePtr&
       return result;
     }
   }
-  const Matrix copy = Matrix::allocate(type, x->shape());
-  evaluate(*x, copy.view());
-  backend().scatter(selection.in(copy.view()), input, {});
-  return stored(copy);
+  const Matrix fresh = Matrix::allocate(type, x->shape());
+  evaluate(*x, fresh.view());
+  backend().scatter(selection.in(fresh.view()), input, {});
+  return stored(fresh);
 }
 
 const View& memory_of(const Value& x) {
@@ -68,9 +84,17 @@ const View& memory_of(const Value& x) {
   return newest->as<Matrix>()->view();
 }
 
-void separate_versions(const ValuePtr& x) {
-  // Storing may change the graph, so each round looks afresh.
+void separate_versions(Value& x) {
+  if (x.as<Superseded>() != nullptr) store(x);
   while (const ValuePtr old = first_superseded(x)) store(*old);
+}
+
+void try_to_separate_versions(Value& x) {
+  if (x.as<Superseded>() != nullptr) try_store(x);
+  while (const ValuePtr old = first_superseded(x)) {
+    try_store(*old);
+    if (old->as<Superseded>() != nullptr) return;
+  }
 }
 
 Rewind::Rewind(const Value& x) {

@@ -24,7 +24,9 @@ const View& memory_of(const Value& x);
 
 // Gives each superseded value that x reads memory of its own. Done to both operands of a step, this
 // ensures that no graph needs two versions of the same memory at once.
-void separate_versions(const ValuePtr& x);
+void separate_versions(Value& x);
+// The same, as far as the pool has room without a collection. It spares later reads a Rewind.
+void try_to_separate_versions(Value& x);
 
 // Between construction and redo(), all that x reads is in its memory. Takes no device memory.
 class Rewind {

@@ -69,10 +69,13 @@ ValuePtr which(const ValuePtr& mask, bool keeps_missing) {
   const Type type = length > INT_MAX ? Type::Double : Type::Integer;
   if (length == 0) return constant(type, {0, 1}, 0);
   const Matrix flags = packed(keeps_missing ? mask : elementwise(Op::IsTrue, Type::Logical, mask));
+  // C code may leave a TRUE that is not 1.
+  const ValuePtr truths = elementwise(Op::NotEqual, Type::Logical, stored(flags),
+                                      constant(Type::Logical, flags.shape(), 0));
   std::vector<ValuePtr> parts;
   for (const Window& part : tiles_of(flags.shape(), kLongestSearch)) {
     const auto [sum, present] =
-        reduce_window(*stored(flags), part, {{Statistic::Sum, Statistic::Count}, 2, true});
+        reduce_window(*truths, part, {{Statistic::Sum, Statistic::Count}, 2, true});
     const Index count = static_cast<Index>(sum - present) + part.shape.rows;
     const Matrix found = Matrix::allocate(type, {count, 1});
     parts.push_back(stored(found, {1, static_cast<double>(length)}));

@@ -110,3 +110,20 @@ test_that("results are protected from a collection at any allocation", {
   got <- tryCatch(lapply(f(x), host), finally = gctorture2(0))
   expect_equal(got, f(m))
 })
+
+test_that("a change to a wider type stays on the device", {
+  m <- with_labels(random_matrix(100, 100, "logical", TRUE))
+  widen <- function(x) {
+    storage.mode(x) <- "integer"
+    y <- x
+    storage.mode(y) <- "double"
+    list(x, y, sum(x * y, na.rm = TRUE), as.numeric(x), as.integer(y))
+  }
+  expect_like_base(widen, m)
+  x <- as.gpuMatrix(m)
+  moved <- traffic({
+    storage.mode(x) <- "double"
+    list(sum(x), max(as.numeric(x > 0)))
+  })
+  expect_identical(moved, list(up = 0, down = 16))
+})

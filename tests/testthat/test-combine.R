@@ -4,7 +4,8 @@ test_that("cbind() and rbind() match base R", {
     m / 2, with_labels(m, "a", NULL), with_labels(m > 4, NULL), m[, 0], m[0, ], diag(2),
     1, 1:2, 1:4, c(x = 1, y = 2, z = 3), c(x = 1), NULL, numeric(), "a",
     list(1), factor(1:3), array(1:3),
-    data.frame(u = 1:3, v = 4:6, w = 7:9), table(1:3), array(1:3, c(3, 1, 1))
+    data.frame(u = 1:3, v = 4:6, w = 7:9), table(1:3), array(1:3, c(3, 1, 1)),
+    array(1:3, 3, list(letters[1:3]))
   )
   for (f in c(cbind, rbind)) {
     for (x in list(m, with_labels(m), m[0, ], m[, 0])) {

@@ -22,7 +22,8 @@ test_that("an option makes a large implicit download a warning or an error", {
     options(gpumat.download = "error")
     y <- x * 2
     refused <- caught(lm.fit(y, 1:400))
-    allowed <- list(caught(as.matrix(x + 1)), caught(unique(x[1:10, ])), caught(sum(y)))
+    allowed <- list(caught(lapply(list(x + 1), as.matrix)[[1]]), caught(sum(y)))
+    stopifnot(is.numeric(caught(unique(x[1:10, ]))))
     options(gpumat.download_bytes = 1e4)
     lowered <- caught(unique(x[1:10, ]))
     options(gpumat.download = "maybe")
@@ -32,8 +33,31 @@ test_that("an option makes a large implicit download a warning or an error", {
   expect_identical(conditionCall(got[[1]]), quote(unique(x + 1)))
   expect_s3_class(got[[2]], "gpumat_download_error")
   expect_identical(conditionCall(got[[2]]), quote(lm.fit(y, 1:400)))
-  expect_identical(got[[3]], rep(list(numeric()), 3))
+  expect_identical(got[[3]], rep(list(numeric()), 2))
   expect_s3_class(got[[4]], "gpumat_download_error")
   expect_s3_class(got[[5]], "gpumat_argument_error")
   expect_identical(got[[6]], 320000)
+})
+
+test_that("a download does not disturb the function that is reading", {
+  set.seed(1)
+  m <- random_matrix(1000, 2)
+  strings <- sample(c("a", "c", "n", "call", "bytes"), 1000, TRUE)
+  readers <- list(
+    deparse, paste, function(v) format(v, digits = 3), function(v) sprintf("%s-%s", strings, v),
+    function(v) capture.output(write.table(v)), function(v) capture.output(print(v, digits = 3)),
+    function(v) base::order(strings, v, method = "radix")
+  )
+  on.exit(options(settings))
+  settings <- options(gpumat.download = NULL, gpumat.download_bytes = 0)
+  for (action in c("allow", "warn")) {
+    options(gpumat.download = action)
+    for (read in readers) {
+      got <- withCallingHandlers(read(as.gpuMatrix(m)[, 1]), warning = function(condition) {
+        deparse(pi)
+        invokeRestart("muffleWarning")
+      })
+      expect_identical(got, read(m[, 1]))
+    }
+  }
 })

@@ -77,3 +77,42 @@ test_that("Matrix's objects mix with a gpuMatrix", {
   )
   for (f in functions) expect_like_base(function(x) plain(f(x)), m)
 })
+
+test_that("objects of other classes made from a gpuMatrix behave as usual", {
+  m <- matrix(c(1, 3, 6, 10, 8, 4, 9, 2))
+  functions <- list(
+    function(x) ts(x, start = 1) + ts(x, start = 3), function(x) diff(as.ts(x)),
+    function(x) ts(x, frequency = 4, end = 9), function(x) ar(x)$x.mean,
+    function(x) cbind(x, ts(1:8)), function(x) coef(lm(m ~ I(x^2))),
+    function(x) list(rep(x, 2), rep_len(x, 3), rep.int(x, 2), duplicated(x)),
+    function(x) {
+      residuals <- lm.fit(cbind(1, 1:8), x)$residuals
+      list(c(summary(residuals)), unique(residuals), data.frame(r = residuals)$r)
+    }
+  )
+  for (f in functions) expect_like_base(f, m)
+})
+
+test_that("Matrix's own objects get the same answers in any order of loading", {
+  skip_if_not_installed("Matrix")
+  skip_if_not_installed("MASS")
+  results <- function(packages) {
+    in_new_process(bquote({
+      notes <- capture.output(type = "message", {
+        for (p in .(packages)) library(p, character.only = TRUE)
+        answers <- lapply(c(TRUE, FALSE), function(sparse) {
+          m <- Matrix(c(1, 0, 2, 3), 2, sparse = sparse)
+          lapply(list(
+            norm(m), norm(m, "F"), rowSums(m), colMeans(m), which(m > 0), all.equal(m, m),
+            kronecker(m, m), apply(m, 1, sum), sweep(m, 1, 1:2), pmax(m, 1), ifelse(m > 0, 1, 2),
+            upper.tri(m), row(m), mean(m), log(m + 1, 2), round(m / 3, 1), ginv(diag(2))
+          ), as.matrix)
+        })
+      })
+      list(notes, answers)
+    }), attach = FALSE)
+  }
+  want <- results(c("Matrix", "MASS"))
+  expect_identical(results(c("gpumat", "Matrix", "MASS")), want)
+  expect_identical(results(c("MASS", "Matrix", "gpumat")), want)
+})

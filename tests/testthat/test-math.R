@@ -48,8 +48,9 @@ test_that("what is exact in base R is exact", {
     expect_like_base(function(x) x^power, bases, .tolerance = 0)
   }
   expect_like_base(function(x) list(2^x, 10^pmax(x, 0), 3^abs(x)), matrix(-22:22), .tolerance = 0)
+  expect_like_base(function(x) list(2^(x * 49), x^-1, 10^x), matrix(-22:22), .tolerance = 0)
   expect_like_base(function(x) (x^2)^0.5, matrix(0:500), .tolerance = 0)
-  expect_like_base(function(x) list(log10(x), log(x, 10)), matrix(10^(-15:22)), .tolerance = 0)
+  expect_like_base(function(x) list(log10(x), log(x, 10)), matrix(10^(-300:300)), .tolerance = 0)
   expect_like_base(function(x) list(log2(x), log(x, 2)), matrix(2^(-60:60)), .tolerance = 0)
   expect_like_base(factorial, matrix(0:20), .tolerance = 0)
   expect_like_base(function(x) list(sinpi(x), cospi(x)), matrix(-8:8 / 2), .tolerance = 0)

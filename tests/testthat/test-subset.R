@@ -99,10 +99,11 @@ test_that("an old version can be read when the pool is full", {
   got <- with_limit(1e6, {
     x <- gpuMatrix(1, 300, 300)
     y <- x * 2
+    old <- x
     for (i in 1:20) x[i, ] <- 0
-    c(range(as.matrix(y)), sum(x))
+    c(range(as.matrix(y)), sum(x), sum(old), old[1, 1:2])
   })
-  expect_identical(got, c(2, 2, 280 * 300))
+  expect_identical(got, c(2, 2, 280 * 300, 300^2, 1, 1))
 })
 
 test_that("a long line of old versions is freed without recursion", {
@@ -122,4 +123,41 @@ test_that("a bad subscript downloads nothing", {
     expect_error(x[1, ] <- 1:3, "number of items to replace")
   })
   expect_identical(moved$down, 0)
+})
+
+test_that("subscripts go by position, and errors name them", {
+  m <- matrix(1:6, 2)
+  functions <- list(
+    function(x) list(x[j = 1, i = 2], x[, i = 2], x[j = 2]),
+    function(x) list(`[<-`(x, 1, 1, 7), `[<-`(x, x > 2, 0), `[[<-`(x, 1, 7), `[<-`(x, 0L))
+  )
+  for (f in functions) expect_like_base(f, m)
+  x <- as.gpuMatrix(m)
+  expect_identical(conditionCall(expect_error(x[9, ])), quote(x[9, ]))
+})
+
+test_that("a wrapper may leave a subscript unset", {
+  code <- quote({
+    part <- function(x, rows, cols, drop) x[rows, cols, drop = drop]
+    lapply(list(part(x, cols = 1:2), part(x, 1, drop = FALSE), (function(i) x[i])()), as.matrix)
+  })
+  got <- in_new_process(bquote({
+    x <- gpuMatrix(1:6, 2)
+    .(code)
+  }))
+  expect_identical(got, eval(code, list(x = matrix(1:6, 2))))
+})
+
+test_that("a change is undone with the subscripts that it was made with", {
+  expect_like_base(function(x, i) {
+    pending <- x[1:2000, , drop = FALSE] + i
+    i[1] <- 1
+    x[i] <- 0
+    list(host(pending), x)
+  }, matrix(1:3999 + 0.5), matrix(c(70000L, 2:2000)))
+})
+
+test_that("any number but zero is TRUE in a mask", {
+  mask <- readBin(as.raw(rep(c(2, 0, 0, 0), 30000)), "logical", 30000)
+  expect_like_base(function(x) x[mask], random_matrix(300, 100))
 })

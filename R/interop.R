@@ -15,6 +15,9 @@
 #' @include dispatch.R
 NULL
 
+# The default for the argument `class` refers to this variable of stats::ts().
+utils::globalVariables("nseries")
+
 setMethod("ts", "gpuMatrix", as.function(envir = topenv(), c(formals(ts), quote({
   data <- to_host(data)
   callNextMethod()

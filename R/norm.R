@@ -23,7 +23,7 @@ setMethod("norm", c("gpuMatrix", "ANY"), function(x, type, ...) {
     return(on_host(base::norm, x, type))
   }
   at_user_call(base::norm(matrix(0), type)) # checks the type
-  switch(toupper(type[[1L]]),
+  switch(EXPR = toupper(type[[1L]]),
     M = as.double(max(abs(x))),
     I = max(cpp_reduce(abs(x), 1L, "sum", FALSE)),
     E = ,

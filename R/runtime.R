@@ -71,7 +71,8 @@ print.gpu_info <- function(x, ...) {
 #' }
 #' The call that is named is the latest one made from outside any package.
 #' Primitives such as `c()` and `+` are not calls of their own, so theirs is the
-#' call around them.
+#' call around them. Inside a package's function, the condition is raised when
+#' that function returns.
 #'
 #' @return A list, which `gpu_gc()` returns invisibly:
 #' \describe{

@@ -47,7 +47,8 @@ The condition has the class \code{gpumat_download_warning} or
 }
 The call that is named is the latest one made from outside any package.
 Primitives such as \code{c()} and \code{+} are not calls of their own, so theirs is the
-call around them.
+call around them. Inside a package's function, the condition is raised when
+that function returns.
 }
 
 \examples{

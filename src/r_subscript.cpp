@@ -27,7 +27,7 @@ bool is_in_range(Bounds bounds, Index extent) {
 
 // R keeps `a:b` as its two ends, for as long as nothing asks for its memory.
 bool is_compact_range(SEXP subscript) {
-  static const SEXP compact = ALTREP_CLASS(Rcpp::Function("seq_len", R_BaseEnv)(2));
+  static SEXP compact = ALTREP_CLASS(Rcpp::Function("seq_len", R_BaseEnv)(2));
   return ALTREP(subscript) != 0 && ALTREP_CLASS(subscript) == compact &&
          DATAPTR_OR_NULL(subscript) == nullptr;
 }

@@ -133,22 +133,14 @@ GPUMAT_SHARED void compute_binary(Op op, const double* left, const double* right
     case Op::LessEqual: return each([](double a, double b) { return comparison(a, b, a <= b); });
     case Op::Equal: return each([](double a, double b) { return comparison(a, b, a == b); });
     case Op::NotEqual: return each([](double a, double b) { return comparison(a, b, a != b); });
-    case Op::And:
-      return each([](double a, double b) { return a == 0 || b == 0 ? 0 : comparison(a, b, true); });
-    case Op::Or:
-      return each([](double a, double b) {
-        return is_true(a) || is_true(b) ? 1 : comparison(a, b, false);
-      });
-    case Op::Min: return each([](double a, double b) { return b < a || is_nan(b) ? b : a; });
-    case Op::Max: return each([](double a, double b) { return b > a || is_nan(b) ? b : a; });
-    case Op::MinPresent: return each([](double a, double b) { return b < a || is_nan(a) ? b : a; });
-    case Op::MaxPresent: return each([](double a, double b) { return b > a || is_nan(a) ? b : a; });
-    case Op::When:
-      return each([](double test, double yes) {
-        if (test == 0) return marker();
-        return is_nan(test) || is_marker(yes) ? na() : yes;
-      });
-    case Op::Otherwise: return each([](double a, double no) { return is_marker(a) ? no : a; });
+    case Op::And: return each([](double a, double b) { return both(a, b); });
+    case Op::Or: return each([](double a, double b) { return either(a, b); });
+    case Op::Min: return each([](double a, double b) { return winner(a, b, b < a, b); });
+    case Op::Max: return each([](double a, double b) { return winner(a, b, b > a, b); });
+    case Op::MinPresent: return each([](double a, double b) { return winner(a, b, b < a, a); });
+    case Op::MaxPresent: return each([](double a, double b) { return winner(a, b, b > a, a); });
+    case Op::When: return each([](double a, double b) { return when(a, b); });
+    case Op::Otherwise: return each([](double a, double b) { return otherwise(a, b); });
     default:
       GPUMAT_EACH_LANE(k) result[k] = call(op, left[k], right[k]);
   }

@@ -79,6 +79,24 @@ GPUMAT_SHARED double comparison(double a, double b, bool holds) {
   return is_nan(a) || is_nan(b) ? na() : truth(holds);
 }
 
+GPUMAT_SHARED double both(double a, double b) {
+  return a == 0 || b == 0 ? 0 : comparison(a, b, true);
+}
+GPUMAT_SHARED double either(double a, double b) {
+  return is_true(a) || is_true(b) ? 1 : comparison(a, b, false);
+}
+
+// b, if it wins or if `deciding` is missing; else a.
+GPUMAT_SHARED double winner(double a, double b, bool b_wins, double deciding) {
+  return b_wins || is_nan(deciding) ? b : a;
+}
+
+GPUMAT_SHARED double when(double test, double yes) {
+  if (test == 0) return marker();
+  return is_nan(test) || is_marker(yes) ? na() : yes;
+}
+GPUMAT_SHARED double otherwise(double chosen, double no) { return is_marker(chosen) ? no : chosen; }
+
 GPUMAT_SHARED bool overflows_integer(double x) { return fabs(x) > INT_MAX; }
 // Adding zero removes a -0, which integers do not have.
 GPUMAT_SHARED double to_integer(double x) { return fabs(x) <= INT_MAX ? x + 0.0 : na(); }

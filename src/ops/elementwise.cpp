@@ -32,7 +32,6 @@ struct Function {
   Op op;
   Gives gives = Gives::Double;
   Bounds safe = kAll;  // for the first operand: there, it cannot warn
-  bool swapped = false;
 };
 
 constexpr Function kBinary[] = {
@@ -45,8 +44,8 @@ constexpr Function kBinary[] = {
     {"%/%", Op::FloorDivide, Gives::Quotient},
     {"<", Op::Less, Gives::Logical},
     {"<=", Op::LessEqual, Gives::Logical},
-    {">", Op::Less, Gives::Logical, kAll, true},
-    {">=", Op::LessEqual, Gives::Logical, kAll, true},
+    {">", Op::Less, Gives::Logical},
+    {">=", Op::LessEqual, Gives::Logical},
     {"==", Op::Equal, Gives::Logical},
     {"!=", Op::NotEqual, Gives::Logical},
     {"&", Op::And, Gives::Logical},
@@ -170,7 +169,8 @@ Mapped map_binary(std::string_view name, const ValuePtr& left, const ValuePtr& r
   if (f->op == Op::Power && is_constant(right, 2)) {
     return {elementwise(Op::Square, Type::Double, left)};
   }
-  return f->swapped ? apply(*f, right, left) : apply(*f, left, right);
+  // a > b is b < a.
+  return name.front() == '>' ? apply(*f, right, left) : apply(*f, left, right);
 }
 
 Mapped map_unary(std::string_view name, const ValuePtr& x) {

@@ -44,20 +44,8 @@ line_ends <- function(which) {
   }
 }
 
-# Two passes, as in base R, so that a large mean does not cancel.
-line_variances <- function(x, margin, skips_missing) {
-  centres <- cpp_reduce(x, margin, c("mean", "count"), TRUE)
-  count <- column(centres, 2L)
-  squares <- (x - spread(column(centres, 1L), x, margin))^2
-  sums <- cpp_reduce(squares, margin, "sum", TRUE)
-  # With an infinite element the mean is not finite, and the variance is NaN.
-  variances <- sums / (count - 1) + 0 * column(centres, 1L)
-  least <- if (skips_missing) 2 else max(2, dim(x)[[3L - margin]])
-  cpp_choose(count >= least, variances, NA)
-}
-
 line_deviations <- function(x, margin, skips_missing) {
-  sqrt(abs(line_variances(x, margin, skips_missing)))
+  sqrt(cpp_reduce(x, margin, "var", skips_missing))
 }
 
 # Ordering by line, and within it by value, sorts every line at once.
@@ -105,7 +93,7 @@ line_cumsums <- function(x, margin, skips_missing) {
 line_functions <- list(
   sum = line_sums, mean = line_statistic("mean"), prod = line_statistic("prod"),
   min = line_ends("min"), max = line_ends("max"), range = line_ends(c("min", "max")),
-  var = line_variances, sd = line_deviations, median = line_medians,
+  var = line_statistic("var"), sd = line_deviations, median = line_medians,
   any = line_truths("max"), all = line_truths("min"),
   which.max = line_peaks(identity), which.min = line_peaks(`-`), cumsum = line_cumsums
 )
@@ -149,6 +137,21 @@ shaped_like_apply <- function(results, x, margin, name) {
   `dimnames<-`(t(results), if (!is.null(titles) || any(lengths(shown) > 0L)) shown)
 }
 
+# base::apply() starts with aperm(), whose copy takes longer than a download. This
+# class makes the download that copy, and leaves a transposition to the device.
+as_lines <- function(x) {
+  if (!is_filled_matrix(x) || !any_on_device(list(x))) {
+    return(to_host(x))
+  }
+  `oldClass<-`(cpp_unclass(x), "gpumat_lines")
+}
+
+#' @export
+aperm.gpumat_lines <- function(a, perm, ...) {
+  a <- cpp_to_device(unclass(a))
+  if (identical(as.double(perm), c(1, 2))) to_host(a) else to_host(aperm(a, perm))
+}
+
 setMethod("apply", "gpuMatrix", function(X, MARGIN, FUN, ..., simplify = TRUE) {
   f <- match.fun(FUN)
   margin <- single_margin(X, MARGIN)
@@ -158,7 +161,7 @@ setMethod("apply", "gpuMatrix", function(X, MARGIN, FUN, ..., simplify = TRUE) {
   skips_missing <- if (!is.null(name)) only_na_rm(name, list(...))
   results <- if (!is.null(skips_missing)) line_functions[[name]](X, margin, skips_missing)
   if (is.null(results)) {
-    return(sent_back(base::apply(to_host(X), MARGIN, f, ..., simplify = simplify)))
+    return(sent_back(base::apply(as_lines(X), MARGIN, f, ..., simplify = simplify)))
   }
   shaped_like_apply(results, X, margin, name)
 })

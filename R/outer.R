@@ -4,6 +4,8 @@
 #' @include dispatch.R
 NULL
 
+pairwise_functions <- c(getGroupMembers("Ops", recursive = TRUE), "pmin", "pmax", "atan2")
+
 # The function that combines two gpuMatrix objects as outer() would combine their
 # elements; NULL if `f` might depend on being given vectors.
 pairing <- function(f, x, y, envir) {
@@ -14,8 +16,7 @@ pairing <- function(f, x, y, envir) {
   if (identical(f, "*")) {
     return(function(x, y) cpp_convert(x, 0) * y)
   }
-  safe <- c(getGroupMembers("Ops", recursive = TRUE), "pmin", "pmax", "atan2")
-  name <- known_name(function_in(f, envir), safe)
+  name <- known_name(function_in(f, envir), pairwise_functions)
   if (!is.null(name)) get(name)
 }
 

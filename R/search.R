@@ -21,12 +21,25 @@ NULL
 # The results would have to carry the names of a matrix that has any.
 is_searchable <- function(x) is_device_matrix(x) && is.null(names(x))
 
+pairs_of_positions <- function(positions, x, uses_names) {
+  by_base <- function(positions) arrayInd(positions, dim(x), dimnames(x), uses_names)
+  if (length(positions) < long_subscript || length(positions) > .Machine$integer.max) {
+    return(by_base(positions))
+  }
+  before <- as_column(positions) - 1L
+  pairs <- cpp_bind(list(before %% nrow(x), before %/% nrow(x)), nrow(before), TRUE, before)
+  pairs <- to_host(cpp_convert(pairs + 1L, 0L))
+  titles <- colnames(by_base(1L))
+  if (!is.null(titles)) dimnames(pairs) <- list(rownames(x)[pairs[, 1L]], titles)
+  pairs
+}
+
 setMethod("which", "gpuMatrix", function(x, arr.ind = FALSE, useNames = TRUE) {
   if (!is_searchable(x) || !is.logical(x)) {
     return(to_host(on_host(base::which, x, arr.ind, useNames)))
   }
   positions <- cpp_which(x, FALSE)
-  if (isTRUE(arr.ind)) arrayInd(positions, dim(x), dimnames(x), useNames) else positions
+  if (isTRUE(arr.ind)) pairs_of_positions(positions, x, useNames) else positions
 })
 
 peak <- function(x) {

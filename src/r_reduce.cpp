@@ -18,8 +18,8 @@ namespace {
 
 Reduction reduction_named(SEXP names, bool skips_missing) {
   // In the order of Statistic.
-  constexpr std::array<std::string_view, 8> kNames{"sum", "mean", "count", "prod",
-                                                   "min", "max",  "first", "last"};
+  constexpr std::array<std::string_view, 9> kNames{"sum", "mean", "count", "prod", "min",
+                                                   "max", "var",  "first", "last"};
   Reduction reduction{{}, Rf_length(names), skips_missing};
   for (int k = 0; k < reduction.count; ++k) {
     const auto* found = std::find(kNames.begin(), kNames.end(), CHAR(STRING_ELT(names, k)));
@@ -56,8 +56,8 @@ SEXP cpp_reduce(SEXP x, int margin, SEXP statistics, bool skips_missing) {
 // [[Rcpp::export(rng = false)]]
 SEXP cpp_cumulate(SEXP x, SEXP statistic) {
   return guarded([&] {
-    const ValuePtr column = reshaped(value_of(x), {Rf_xlength(x), 1});
-    const Mapped result = cumulate(column, reduction_named(statistic, false).statistics[0]);
+    const Mapped result =
+        cumulate(value_of(x), Over::All, reduction_named(statistic, false).statistics[0]);
     return new_plain_vector(with_warning(result), Rf_getAttrib(x, R_NamesSymbol));
   });
 }
@@ -66,7 +66,8 @@ SEXP cpp_cumulate(SEXP x, SEXP statistic) {
 // [[Rcpp::export(rng = false)]]
 SEXP cpp_cumulate_columns(SEXP x, SEXP statistic) {
   return guarded([&] {
-    const Mapped result = cumulate(value_of(x), reduction_named(statistic, false).statistics[0]);
+    const Mapped result =
+        cumulate(value_of(x), Over::Column, reduction_named(statistic, false).statistics[0]);
     return result.warning == nullptr ? new_gpu_matrix(result.value) : R_NilValue;
   });
 }

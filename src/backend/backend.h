@@ -64,13 +64,18 @@ class Backend {
   virtual void upload(const void* from, const View& to) = 0;
   virtual void download(const View& from, void* to) = 0;
 
+  // Host memory that any primitive can write its result to. Reading it after wait() is quicker than
+  // a download.
+  static constexpr std::size_t kMailboxBytes = 4 * kKiB;
+  virtual void* mailbox() = 0;
+
   // Returns whether a check in the program found anything.
   virtual bool evaluate(const Program& program, const View& out) = 0;
   // Summarises what the program computes over a shape. `out` has a row for each result and a column
-  // for each statistic. The order of the additions depends on the shape alone.
+  // for each statistic. The order of the additions is the same from run to run.
   virtual void reduce(const Program& program, Shape shape, Over over, const Reduction& reduction,
                       const View& out) = 0;
-  // The running statistic down each column.
+  // The running statistic down each column. If `to` has just one, it runs through all of `from`.
   virtual void scan(const View& from, Statistic statistic, const View& to) = 0;
   // `to` has a row for each group.
   virtual void sum_groups(const View& from, const Groups& groups, bool skips_missing,

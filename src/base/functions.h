@@ -8,6 +8,12 @@
 #include "base/program.h"
 #include "base/scalar.h"
 
+#ifdef __CUDA_ARCH__
+#define GPUMAT_ROLLED _Pragma("unroll 1")
+#else
+#define GPUMAT_ROLLED
+#endif
+
 namespace gpumat::scalar {
 
 constexpr double kPi = 3.14159265358979323846;
@@ -19,7 +25,7 @@ GPUMAT_SHARED bool is_odd(double x) { return is_whole(x) && !is_whole(x / 2); }
 GPUMAT_SHARED double power_of_ten(int exponent) {
   double result = 1;
   double square = 10;
-  for (int bits = exponent < 0 ? -exponent : exponent; bits > 0; bits /= 2, square *= square) {
+  for (unsigned bits = exponent < 0 ? -exponent : exponent; bits > 0; bits /= 2, square *= square) {
     if (bits % 2 == 1) result *= square;
   }
   return exponent < 0 ? 1 / result : result;
@@ -61,14 +67,15 @@ GPUMAT_SHARED double finite_power(double x, double y) {
 }
 
 GPUMAT_SHARED double power(double x, double y) {
+  if (y == 2) return x * x;
+  if (x != 0 && y != 0 && is_finite(x) && is_finite(y)) return finite_power(x, y);
   if (x == 1 || y == 0) return 1;
   if (is_nan(y)) return y;
   if (is_nan(x)) return x;
-  if (y == 2) return x * x;
   if (x == 0) return y > 0 ? 0 : kInfinity;
-  if (is_finite(x) && is_finite(y)) return finite_power(x, y);
   if (x < 0 && !(is_finite(y) && is_whole(y))) return nan();
-  return pow(x, y) + 0.0;
+  if (fabs(x) > 1 ? y < 0 : y > 0) return 0;
+  return x < 0 && is_odd(y) ? -kInfinity : kInfinity;
 }
 
 // The division x / y, rounded down, of finite numbers whose quotient is below 2^53.
@@ -88,16 +95,18 @@ constexpr double kLastExactWhole = 0x1p53;
 constexpr double kLongDoubleDigits = 0x1p63;
 
 GPUMAT_SHARED double modulo(double x, double y) {
+  const double size = fabs(x / y);
+  if (size < kLastExactWhole && is_finite(y)) {
+    const double remainder = divide_down(x, y).remainder;
+    // Rounding can bring the remainder up to y. In R's long double it takes a smaller x to do that.
+    return remainder == y && fabs(y) <= kLongDoubleDigits && size <= 0x1p-65 ? 0 : remainder;
+  }
   if (y == 0) return nan();
   if (is_nan(x)) return x;
   if (is_nan(y)) return y;
   if (!is_finite(x)) return nan();
   if (!is_finite(y)) return x != 0 && (x < 0) != (y < 0) ? y : x;
-  const double size = fabs(x / y);
-  if (size > kLongDoubleDigits) return marker();
-  const double remainder = divide_down(size < kLastExactWhole ? x : fmod(x, y), y).remainder;
-  // Rounding can bring the remainder up to y. In R's long double it takes a smaller x to do that.
-  return remainder == y && fabs(y) <= kLongDoubleDigits && size <= 0x1p-65 ? 0 : remainder;
+  return size > kLongDoubleDigits ? marker() : divide_down(fmod(x, y), y).remainder;
 }
 
 GPUMAT_SHARED double floor_divide(double x, double y) {
@@ -121,8 +130,10 @@ GPUMAT_SHARED double exact_log10(double x) {
 }
 
 GPUMAT_SHARED double exact_log2(double x) {
+  const double result = log2(x);
+  if (payload(x) != 0 && x >= DBL_MIN) return result;  // no power of two
   int exponent = 0;
-  return frexp(x, &exponent) == 0.5 ? exponent - 1 : log2(x);
+  return frexp(x, &exponent) == 0.5 ? exponent - 1 : result;
 }
 
 GPUMAT_SHARED double log_base(double x, double base) {
@@ -137,9 +148,9 @@ struct Scale {
 
   GPUMAT_SHARED explicit Scale(int exponent)
       : main(power_of_ten(exponent > DBL_MAX_10_EXP ? DBL_MAX_10_EXP : exponent)),
-        extra(power_of_ten(exponent > DBL_MAX_10_EXP ? exponent - DBL_MAX_10_EXP : 0)) {}
+        extra(exponent > DBL_MAX_10_EXP ? power_of_ten(exponent - DBL_MAX_10_EXP) : 1) {}
   GPUMAT_SHARED double times(double x) const { return x * main * extra; }
-  GPUMAT_SHARED double into(double x) const { return x / main / extra; }
+  GPUMAT_SHARED double into(double x) const { return extra == 1 ? x / main : x / main / extra; }
 };
 
 // As ?round has it: of the two doubles that stand for the neighbouring decimals, the nearer one.
@@ -149,10 +160,15 @@ GPUMAT_SHARED double round_digits(double x, double digits) {
   if (digits < -DBL_MAX_10_EXP) return 0;
   const int places = static_cast<int>(floor(digits + 0.5));
   if (places == 0) return rint(x);
-  if (places + (logb(x) + 0.5) * kDigitsPerBit > DBL_DIG) return x;
   const double size = fabs(x);
   const Scale scale(places);
   const double units = scale.times(size);
+  // Well away from a tie, and from the limit of precision, rounding errors decide nothing.
+  const double nearest = rint(units);
+  if (units < 1e10 && places > 0 && fabs(units - nearest) < 0.4999) {
+    return copysign(nearest == 0 ? 0 : scale.into(nearest), x);
+  }
+  if (places + (logb(x) + 0.5) * kDigitsPerBit > DBL_DIG) return x;
   const double below = scale.into(floor(units));
   const double above = scale.into(ceil(units));
   const double down = size - below;
@@ -160,11 +176,18 @@ GPUMAT_SHARED double round_digits(double x, double digits) {
   return copysign(down < up || (down == up && !is_odd(floor(units))) ? below : above, x);
 }
 
+// floor(log10(x)). Single precision decides it, unless x is close to a power of ten.
+GPUMAT_SHARED double decimal_exponent(double x) {
+  const float rough = log10f(static_cast<float>(x));
+  const bool is_clear = fabsf(rough) < 30 && fabsf(rough - rintf(rough)) > 1e-4F;
+  return is_clear ? floorf(rough) : floor(exact_log10(x));
+}
+
 GPUMAT_SHARED double signif(double x, double digits) {
   constexpr double kMostDigits = 22;
   const double kept = fmax(floor(digits + 0.5), 1.0);
   if (!is_finite(x) || x == 0 || kept > kMostDigits) return x;
-  const int places = static_cast<int>(kept - 1 - floor(exact_log10(fabs(x))));
+  const int places = static_cast<int>(kept - 1 - decimal_exponent(fabs(x)));
   const Scale scale(places < 0 ? -places : places);
   if (places >= 0) return scale.into(rint(scale.times(x)));
   const double nearest = scale.times(rint(scale.into(x)));
@@ -236,45 +259,67 @@ GPUMAT_SHARED double trigamma(double x) {
   return reflection * reflection - sum;
 }
 
-GPUMAT_SHARED double of_gamma_family(Op op, double x) {
-  if (strains_gamma(x)) return marker();
-  if (op == Op::Gamma) return gamma_function(x);
-  if (op == Op::Lgamma) return lgamma(x);
-  return op == Op::Digamma ? digamma(x) : trigamma(x);
-}
-
-// Any operation from Op::Power on. A unary one ignores y.
-GPUMAT_OUT_OF_LINE double call(Op op, double x, double y) {
-  if (op == Op::Power) return power(x, y);
-  if (op == Op::Modulo) return modulo(x, y);
-  if (op == Op::FloorDivide) return floor_divide(x, y);
-  if (is_nan(x) || is_nan(y)) return is_na(x) || is_na(y) ? na() : nan();
+// Any long operation, on `count` elements that lie `Spacing` apart. A unary one does not read y.
+// Each has a loop of its own, which keeps its coefficients in registers from one element to the
+// next.
+template <int Spacing>
+GPUMAT_OUT_OF_LINE void call_each(Op op, const double* x, const double* y, double* result,
+                                  int count) {
+#ifdef __CUDA_ARCH__
+  __builtin_assume(__isShared(x));
+  __builtin_assume(__isShared(y));
+  __builtin_assume(__isShared(result));
+#endif
+  const auto each = [&](auto function) {
+    GPUMAT_ROLLED for (int k = 0; k < count * Spacing; k += Spacing) result[k] = function(k);
+  };
+  const auto unary = [&](auto function) {
+    each([&](int k) {
+      const double number = function(x[k]);
+      return is_nan(x[k]) ? x[k] : number;
+    });
+  };
+  const auto binary = [&](auto function) {
+    each([&](int k) {
+      if (!is_nan(x[k]) && !is_nan(y[k])) return function(x[k], y[k]);
+      return is_na(x[k]) || is_na(y[k]) ? na() : nan();
+    });
+  };
+  const auto like_gamma = [&](auto function) {
+    unary([&](double a) { return strains_gamma(a) ? marker() : function(a); });
+  };
   // clang-format off
   switch (op) {
-    case Op::Atan2: return atan2(x, y);
-    case Op::LogBase: return log_base(x, y);
-    case Op::RoundDigits: return round_digits(x, y);
-    case Op::Signif: return signif(x, y);
-    case Op::Expm1: return expm1(x);
-    case Op::Log1p: return log1p(x);
-    case Op::Log2: return exact_log2(x);
-    case Op::Log10: return exact_log10(x);
-    case Op::Cos: return cos(x);
-    case Op::Sin: return sin(x);
-    case Op::Tan: return tan(x);
-    case Op::Cospi: return cos_pi(x);
-    case Op::Sinpi: return sin_pi(x);
-    case Op::Tanpi: return tan_pi(x);
-    case Op::Acos: return acos(x);
-    case Op::Asin: return asin(x);
-    case Op::Atan: return atan(x);
-    case Op::Cosh: return cosh(x);
-    case Op::Sinh: return sinh(x);
-    case Op::Tanh: return tanh(x);
-    case Op::Acosh: return acosh(x);
-    case Op::Asinh: return asinh(x);
-    case Op::Atanh: return atanh(x);
-    default: return of_gamma_family(op, x);
+    case Op::Power: return each([&](int k) { return power(x[k], y[k]); });
+    case Op::Modulo: return each([&](int k) { return modulo(x[k], y[k]); });
+    case Op::FloorDivide: return each([&](int k) { return floor_divide(x[k], y[k]); });
+    case Op::Atan2: return binary([](double a, double b) { return atan2(a, b); });
+    case Op::LogBase: return binary([](double a, double b) { return log_base(a, b); });
+    case Op::RoundDigits: return binary([](double a, double b) { return round_digits(a, b); });
+    case Op::Signif: return binary([](double a, double b) { return signif(a, b); });
+    case Op::Expm1: return unary([](double a) { return expm1(a); });
+    case Op::Log1p: return unary([](double a) { return log1p(a); });
+    case Op::Log2: return unary([](double a) { return exact_log2(a); });
+    case Op::Log10: return unary([](double a) { return exact_log10(a); });
+    case Op::Cos: return unary([](double a) { return cos(a); });
+    case Op::Sin: return unary([](double a) { return sin(a); });
+    case Op::Tan: return unary([](double a) { return tan(a); });
+    case Op::Cospi: return unary([](double a) { return cos_pi(a); });
+    case Op::Sinpi: return unary([](double a) { return sin_pi(a); });
+    case Op::Tanpi: return unary([](double a) { return tan_pi(a); });
+    case Op::Acos: return unary([](double a) { return acos(a); });
+    case Op::Asin: return unary([](double a) { return asin(a); });
+    case Op::Atan: return unary([](double a) { return atan(a); });
+    case Op::Cosh: return unary([](double a) { return cosh(a); });
+    case Op::Sinh: return unary([](double a) { return sinh(a); });
+    case Op::Tanh: return unary([](double a) { return tanh(a); });
+    case Op::Acosh: return unary([](double a) { return acosh(a); });
+    case Op::Asinh: return unary([](double a) { return asinh(a); });
+    case Op::Atanh: return unary([](double a) { return atanh(a); });
+    case Op::Gamma: return like_gamma([](double a) { return gamma_function(a); });
+    case Op::Lgamma: return like_gamma([](double a) { return lgamma(a); });
+    case Op::Digamma: return like_gamma([](double a) { return digamma(a); });
+    default: return like_gamma([](double a) { return trigamma(a); });
   }
   // clang-format on
 }

@@ -44,6 +44,10 @@ GPUMAT_SHARED Destination place_in(const View& out, const Lanes& lanes) {
           lanes.row_step + lanes.col_step * out.ld};
 }
 
+GPUMAT_SHARED Index step_in(const Input& input, const Lanes& lanes) {
+  return lanes.row_step * input.row_stride + lanes.col_step * input.col_stride;
+}
+
 // Whether the lanes are one run of memory, which a CPU can work on where it lies. A CUDA thread
 // must keep its lanes in registers.
 template <int N>
@@ -55,34 +59,48 @@ GPUMAT_SHARED bool is_dense([[maybe_unused]] Index step, [[maybe_unused]] const 
 #endif
 }
 
+// Calls into(k, element) for each lane. Idle lanes repeat the last one in use; most threads have
+// none, and are spared the tests.
+template <int N, class T, class Into>
+GPUMAT_SHARED void fetch_lanes(const T* at, Index step, const Lanes& lanes, Into into) {
+  if (is_dense<N>(step, lanes)) {
+    GPUMAT_EACH_LANE(k) into(k, at[k]);
+  } else if (lanes.count == N) {
+    GPUMAT_EACH_LANE(k) {
+      if (k > 0) at += step;
+      into(k, *at);
+    }
+  } else {
+    GPUMAT_EACH_LANE(k) {
+      into(k, *at);
+      if (k + 1 < lanes.count) at += step;
+    }
+  }
+}
+
 template <int N, class T>
 GPUMAT_SHARED void read_lanes(const T* data, Index first, Index step, Index period,
                               const Lanes& lanes, double (&into)[N]) {
-  if (period > 0) {
-    Index at = first % period;
-    step %= period;
-    GPUMAT_EACH_LANE(k) {
-      into[k] = scalar::to_double(data[at]);
-      at += step;
-      if (at >= period) at -= period;
-    }
-  } else if (is_dense<N>(step, lanes)) {
-    GPUMAT_EACH_LANE(k) into[k] = scalar::to_double(data[first + k]);
-  } else {
-    GPUMAT_EACH_LANE(k)
-    into[k] = scalar::to_double(k < lanes.count ? data[first + k * step] : T{0});
+  const auto convert = [&](int k, T element) { into[k] = scalar::to_double(element); };
+  if (period == 0) return fetch_lanes<N>(data + first, step, lanes, convert);
+  Index at = first % period;
+  step %= period;
+  GPUMAT_EACH_LANE(k) {
+    convert(k, data[at]);
+    at += step;
+    if (at >= period) at -= period;
   }
 }
 
 // Returns where the elements are: `into`, unless they can be used where they lie.
 template <int N>
 GPUMAT_SHARED const double* load(const Input& input, const Lanes& lanes, double (&into)[N]) {
-  if (input.data == nullptr && input.row_stride == 0 && input.col_stride == 0) {
+  if (input.data == nullptr && (input.row_stride | input.col_stride) == 0) {
     GPUMAT_EACH_LANE(k) into[k] = input.constant;
     return into;
   }
-  const Index first = input.offset + lanes.row * input.row_stride + lanes.col * input.col_stride;
-  const Index step = lanes.row_step * input.row_stride + lanes.col_step * input.col_stride;
+  const Index first = input.position(lanes.row, lanes.col);
+  const Index step = step_in(input, lanes);
   if (input.data == nullptr) {
     const double start = input.constant + static_cast<double>(first);
     GPUMAT_EACH_LANE(k) into[k] = start + k * static_cast<double>(step);
@@ -103,7 +121,9 @@ GPUMAT_SHARED void write_lanes(const double* from, const Lanes& lanes, Index ste
     GPUMAT_EACH_LANE(k) scalar::assign(data[k], from[k]);
   } else {
     GPUMAT_EACH_LANE(k) {
-      if (k < lanes.count) scalar::assign(data[k * step], from[k]);
+      if (k >= lanes.count) return;
+      if (k > 0) data += step;
+      scalar::assign(*data, from[k]);
     }
   }
 }
@@ -112,9 +132,39 @@ template <int N, class Predicate>
 GPUMAT_SHARED bool any_lane(const double* current, int count, Predicate predicate) {
   std::int64_t found = 0;  // as wide as a lane, or the loop would not vectorise
   GPUMAT_EACH_LANE(k) {
+#ifdef __CUDA_ARCH__
+    if (k < count && predicate(current[k])) found = 1;
+#else
     found += static_cast<std::int64_t>(predicate(current[k]) && (count == N || k < count));
+#endif
   }
   return found > 0;
+}
+
+// A CUDA thread hands its lanes over in a spare temporary: half at a time, if it has two operands.
+template <int N, int Spacing>
+GPUMAT_SHARED void compute_long(Op op, const double* left, const double* right, double* result,
+                                [[maybe_unused]] double* spare) {
+#ifdef __CUDA_ARCH__
+  if (right == nullptr) {
+    GPUMAT_EACH_LANE(k) spare[k * Spacing] = left[k];
+    scalar::call_each<Spacing>(op, spare, spare, spare, N);
+    GPUMAT_EACH_LANE(k) result[k] = spare[k * Spacing];
+    return;
+  }
+  constexpr int kHalf = N / 2;
+  double* second = spare + kHalf * Spacing;
+  GPUMAT_UNROLL for (int from = 0; from < N; from += kHalf) {
+    GPUMAT_UNROLL for (int k = 0; k < kHalf; ++k) {
+      spare[k * Spacing] = left[from + k];
+      second[k * Spacing] = right[from + k];
+    }
+    scalar::call_each<Spacing>(op, spare, second, spare, kHalf);
+    GPUMAT_UNROLL for (int k = 0; k < kHalf; ++k) result[from + k] = spare[k * Spacing];
+  }
+#else
+  scalar::call_each<Spacing>(op, left, right, result, N);
+#endif
 }
 
 template <int N>
@@ -129,6 +179,8 @@ GPUMAT_SHARED void compute_binary(Op op, const double* left, const double* right
     case Op::Subtract: return each([](double a, double b) { return left_if_missing(a, a - b); });
     case Op::Multiply: return each([](double a, double b) { return left_if_missing(a, a * b); });
     case Op::Divide: return each([](double a, double b) { return left_if_missing(a, a / b); });
+    case Op::WholeQuotient: return each([](double a, double b) { return whole_quotient(a, b); });
+    case Op::WholeModulo: return each([](double a, double b) { return whole_modulo(a, b); });
     case Op::Less: return each([](double a, double b) { return comparison(a, b, a < b); });
     case Op::LessEqual: return each([](double a, double b) { return comparison(a, b, a <= b); });
     case Op::Equal: return each([](double a, double b) { return comparison(a, b, a == b); });
@@ -140,9 +192,7 @@ GPUMAT_SHARED void compute_binary(Op op, const double* left, const double* right
     case Op::MinPresent: return each([](double a, double b) { return winner(a, b, b < a, a); });
     case Op::MaxPresent: return each([](double a, double b) { return winner(a, b, b > a, a); });
     case Op::When: return each([](double a, double b) { return when(a, b); });
-    case Op::Otherwise: return each([](double a, double b) { return otherwise(a, b); });
-    default:
-      GPUMAT_EACH_LANE(k) result[k] = call(op, left[k], right[k]);
+    default: return each([](double a, double b) { return otherwise(a, b); });
   }
   // clang-format on
 }
@@ -174,9 +224,7 @@ GPUMAT_SHARED void compute_unary(Op op, const double* operand, double* result) {
     case Op::IsMarker: return each([](double x) { return truth(is_marker(x)); });
     case Op::IsFinite: return each([](double x) { return truth(is_finite(x)); });
     case Op::IsInfinite: return each([](double x) { return truth(fabs(x) == kInfinity); });
-    case Op::IsTrue: return each([](double x) { return truth(is_true(x)); });
-    default:
-      GPUMAT_EACH_LANE(k) result[k] = call(op, operand[k], 0);
+    default: return each([](double x) { return truth(is_true(x)); });
   }
   // clang-format on
 }
@@ -212,11 +260,13 @@ struct Outcome {
   bool found;             // by a check
 };
 
-// Lane k of temporary t is temporaries[(t * N + k) * Spacing].
-template <int N, int Spacing>
+// Lane k of temporary t is temporaries[(t * N + k) * Spacing]. Leaving out the long operations
+// saves a kernel registers.
+template <int N, int Spacing, bool kHasLong = true>
 GPUMAT_SHARED Outcome run_lanes(const Program& program, const Lanes& lanes, double* temporaries,
                                 double (&accumulator)[N], double* offered = nullptr) {
   double loaded[N];
+  double* spare = temporaries + Index{program.temporaries} * N * Spacing;
   const double* current = accumulator;
   bool found = false;
   for (int at = 0; at < program.length; ++at) {
@@ -231,8 +281,12 @@ GPUMAT_SHARED Outcome run_lanes(const Program& program, const Lanes& lanes, doub
     } else if (step.op == Op::Save) {
       GPUMAT_EACH_LANE(k) temporaries[(slot + k) * Spacing] = current[k];
     } else if (step.source == Source::None) {
-      found |= check<N>(step.op, current, lanes.count);
-      compute_unary<N>(step.op, current, result);
+      if (is_check(step.op)) found |= check<N>(step.op, current, lanes.count);
+      if (kHasLong && is_long(step.op)) {
+        compute_long<N, Spacing>(step.op, current, nullptr, result, spare);
+      } else {
+        compute_unary<N>(step.op, current, result);
+      }
       current = result;
     } else {
       const double* argument = loaded;
@@ -242,7 +296,11 @@ GPUMAT_SHARED Outcome run_lanes(const Program& program, const Lanes& lanes, doub
         GPUMAT_EACH_LANE(k) loaded[k] = temporaries[(slot + k) * Spacing];
       }
       if (step.reversed) exchange(current, argument, accumulator, loaded);
-      compute_binary<N>(step.op, current, argument, result);
+      if (kHasLong && is_long(step.op)) {
+        compute_long<N, Spacing>(step.op, current, argument, result, spare);
+      } else {
+        compute_binary<N>(step.op, current, argument, result);
+      }
       current = result;
     }
   }
@@ -250,14 +308,14 @@ GPUMAT_SHARED Outcome run_lanes(const Program& program, const Lanes& lanes, doub
 }
 
 // Returns whether a check found anything.
-template <int N, int Spacing>
+template <int N, int Spacing, bool kHasLong = true>
 GPUMAT_SHARED bool run_lanes_into(const Program& program, const Lanes& lanes, double* temporaries,
                                   const Destination& to) {
   auto* doubles = static_cast<double*>(to.first);
   const bool in_place = is_dense<N>(to.step, lanes) && to.type == Type::Double;
   double accumulator[N];
-  const Outcome outcome =
-      run_lanes<N, Spacing>(program, lanes, temporaries, accumulator, in_place ? doubles : nullptr);
+  const Outcome outcome = run_lanes<N, Spacing, kHasLong>(program, lanes, temporaries, accumulator,
+                                                          in_place ? doubles : nullptr);
   if (to.type != Type::Double) {
     write_lanes<N>(outcome.results, lanes, to.step, static_cast<int*>(to.first));
   } else if (!in_place || outcome.results != doubles) {

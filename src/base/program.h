@@ -19,6 +19,8 @@ enum class Op : std::uint8_t {
   Subtract,
   Multiply,
   Divide,
+  WholeQuotient,  // these two take integers
+  WholeModulo,
   Less,
   LessEqual,
   Equal,
@@ -53,7 +55,7 @@ enum class Op : std::uint8_t {
   IsTrue,
   ToInteger,  // what no R integer can hold becomes NA
 
-  // The rest are long or seldom used, and are called for one element at a time.
+  // The rest are too long to repeat in every lane.
   Power,
   Modulo,
   FloorDivide,
@@ -87,11 +89,14 @@ enum class Op : std::uint8_t {
   Trigamma,
 };
 
-constexpr bool is_check(Op op) { return op == Op::CheckInteger || op == Op::CheckNan; }
+GPUMAT_SHARED constexpr bool is_check(Op op) {
+  return op == Op::CheckInteger || op == Op::CheckNan;
+}
+GPUMAT_SHARED constexpr bool is_long(Op op) { return op >= Op::Power; }
 
 enum class Source : std::uint8_t { None, Input, Temporary };
 
-struct Instruction {
+struct alignas(4) Instruction {  // one word to fetch
   Op op;
   Source source;       // of the argument
   std::uint8_t index;  // of the input or temporary
@@ -109,6 +114,10 @@ struct Input {
   Index col_stride;
   Index period;
   Type type;
+
+  GPUMAT_SHARED Index position(Index row, Index col) const {
+    return offset + row * row_stride + col * col_stride;
+  }
 };
 
 struct Program {
@@ -116,8 +125,8 @@ struct Program {
   static constexpr int kMaxSteps = 24;
   // The larger operand is computed first, so each further temporary takes twice the inputs.
   // Those left over hold what the expression uses more than once.
-  static constexpr int kMaxTemporaries = 5;
-  static_assert(kMaxInputs < 1 << kMaxTemporaries);
+  static constexpr int kMaxTemporaries = 4;
+  static_assert(kMaxInputs <= 1 << kMaxTemporaries);
 
   Input inputs[kMaxInputs];
   Instruction code[kMaxSteps + 2 * kMaxInputs];  // an input may add a Load and a Save
@@ -125,6 +134,7 @@ struct Program {
   int length = 0;
   int temporaries = 0;
   bool reports = false;
+  bool has_long_step = false;
 };
 
 }  // namespace gpumat

@@ -1,7 +1,7 @@
 #pragma once
 
-// Running summaries of elements, for reductions and scans on either back end. Each one can add an
-// element, merge a summary of other elements, and give its statistics.
+// Running summaries of elements, for reductions and scans on either back end. Each one can add a
+// number, merge a summary of other elements, and give its statistics.
 
 #include "base/scalar.h"
 
@@ -14,6 +14,7 @@ enum class Statistic : std::uint8_t {
   Product,
   Min,
   Max,
+  Variance,
   FirstMax,  // a position, from one
   LastMax,
 };
@@ -45,9 +46,7 @@ struct Missing {
   static constexpr int kNa = 2;
   int seen = 0;
 
-  GPUMAT_SHARED void note(double x) {
-    if (scalar::is_nan(x)) seen |= scalar::is_na(x) ? kNa : kNan;
-  }
+  GPUMAT_SHARED void note(double x) { seen |= scalar::is_na(x) ? kNa : kNan; }
   GPUMAT_SHARED double or_else(double result) const {
     if (seen == 0) return result;
     return seen >= kNa ? scalar::na() : scalar::nan();
@@ -70,8 +69,7 @@ struct Total {
     low += (high - (sum - from_x)) + (x - from_x);
     high = sum;
   }
-  GPUMAT_SHARED void add(double x, Index /*position*/) {
-    if (scalar::is_nan(x)) return missing.note(x);
+  GPUMAT_SHARED void add_number(double x, Index /*position*/) {
     add_exactly(x);
     shrunk += x * kShrink;
     ++present;
@@ -116,8 +114,7 @@ struct Product {
     low *= high / product;
     exponent += shift;
   }
-  GPUMAT_SHARED void add(double x, Index /*position*/) {
-    if (scalar::is_nan(x)) return missing.note(x);
+  GPUMAT_SHARED void add_number(double x, Index /*position*/) {
     int shift = 0;
     multiply(is_extreme(x) ? frexp(x, &shift) : x, 0);
     exponent += shift;
@@ -145,16 +142,45 @@ struct Extremes {
     if (lower < least) least = lower;
     if (upper > greatest) greatest = upper;
   }
-  GPUMAT_SHARED void add(double x, Index /*position*/) {
-    missing.note(x);
-    widen(x, x);
-  }
+  GPUMAT_SHARED void add_number(double x, Index /*position*/) { widen(x, x); }
   GPUMAT_SHARED void merge(const Extremes& other) {
     widen(other.least, other.greatest);
     missing.seen |= other.missing.seen;
   }
   GPUMAT_SHARED double result(Statistic statistic) const {
     return statistic == Statistic::Min ? least : greatest;
+  }
+};
+
+// Welford's updates, and Chan's for merging. They work on the distances from the first element, so
+// that a large mean costs no accuracy, and on a smaller scale, so that no distance overflows.
+struct Spread {
+  static constexpr double kShrink = 0.125;
+  double origin = 0;
+  double mean = 0;
+  double squares = 0;
+  double count = 0;
+  Missing missing;
+
+  GPUMAT_SHARED void add_number(double x, Index /*position*/) {
+    if (count == 0) origin = x * kShrink;
+    const double distance = x * kShrink - origin;
+    const double deviation = distance - mean;
+    mean += deviation * (1 / ++count);
+    squares += deviation * (distance - mean);
+  }
+  GPUMAT_SHARED void merge(const Spread& other) {
+    missing.seen |= other.missing.seen;
+    if (other.count == 0) return;
+    if (count == 0) origin = other.origin;
+    const double gap = (other.origin - origin) + (other.mean - mean);
+    const double share = other.count / (count + other.count);
+    squares += other.squares + gap * (count * share) * gap;
+    mean += gap * share;
+    count += other.count;
+  }
+  GPUMAT_SHARED double result(Statistic /*statistic*/) const {
+    return count < 2 ? scalar::na() : squares / (count - 1) / (kShrink * kShrink);
   }
 };
 
@@ -171,10 +197,7 @@ struct Peak {
     if (x > greatest || to > last) last = to;
     greatest = x;
   }
-  GPUMAT_SHARED void add(double x, Index position) {
-    missing.note(x);
-    consider(x, position, position);
-  }
+  GPUMAT_SHARED void add_number(double x, Index position) { consider(x, position, position); }
   GPUMAT_SHARED void merge(const Peak& other) {
     missing.seen |= other.missing.seen;
     consider(other.greatest, other.first, other.last);
@@ -191,13 +214,26 @@ auto with_kind(Statistic statistic, Function function) {
   if (statistic <= Statistic::Count) return function(Total{});
   if (statistic == Statistic::Product) return function(Product{});
   if (statistic <= Statistic::Max) return function(Extremes{});
+  if (statistic == Statistic::Variance) return function(Spread{});
   return function(Peak{});
+}
+
+template <class Summary>
+GPUMAT_SHARED void add(Summary& summary, double x, Index position) {
+  if (scalar::is_nan(x)) {
+    summary.missing.note(x);
+  } else {
+    summary.add_number(x, position);
+  }
 }
 
 template <class Summary>
 GPUMAT_SHARED double result_of(const Summary& summary, Statistic statistic, bool skips_missing) {
   const double result = summary.result(statistic);
-  return skips_missing ? result : summary.missing.or_else(result);
+  if (skips_missing) return result;
+  // var() does not tell NaN from NA.
+  const bool is_unknown = statistic == Statistic::Variance && summary.missing.seen != 0;
+  return is_unknown ? scalar::na() : summary.missing.or_else(result);
 }
 
 // Fills row `line` of `out`, which has a column for each statistic.
@@ -210,22 +246,34 @@ GPUMAT_SHARED void write(const Summary& summary, const Reduction& reduction, Ind
   }
 }
 
-// The running statistic down one column.
+// The running statistic down one column of `to`, which may take several of `from`.
 template <class Summary>
 GPUMAT_SHARED void scan_column(const View& from, Statistic statistic, Index col, const View& to) {
   Summary summary;
-  for (Index row = 0; row < from.shape.rows; ++row) {
-    summary.add(scalar::get(from.data, from.type, row + col * from.ld), row);
-    scalar::set(to.data, to.type, row + col * to.ld, result_of(summary, statistic, false));
+  for (Index top = 0, source = col; top < to.shape.rows; top += from.shape.rows, ++source) {
+    for (Index row = 0; row < from.shape.rows; ++row) {
+      add(summary, scalar::get(from.data, from.type, row + source * from.ld), 0);
+      scalar::set(to.data, to.type, top + row + col * to.ld, result_of(summary, statistic, false));
+    }
   }
 }
 
-// Of a group's rows in one column, every `step`-th from the `first`.
+// Of a group's rows in one column, every `step`-th from the `first`. Several are read at a time, so
+// that the reads are in flight together.
 GPUMAT_SHARED Total total_of_group(const View& from, const Groups& groups, Index group, Index col,
                                    Index first, Index step) {
+  constexpr int kBatch = 8;
+  const Index end = groups.starts[group + 1];
   Total total;
-  for (Index k = groups.starts[group] + first; k < groups.starts[group + 1]; k += step) {
-    total.add(scalar::get(from.data, from.type, groups.members[k] - 1 + col * from.ld), k);
+  for (Index at = groups.starts[group] + first; at < end; at += kBatch * step) {
+    double elements[kBatch];
+    for (int k = 0; k < kBatch; ++k) {
+      const Index member = at + k * step < end ? at + k * step : at;
+      elements[k] = scalar::get(from.data, from.type, groups.members[member] - 1 + col * from.ld);
+    }
+    for (int k = 0; k < kBatch; ++k) {
+      if (at + k * step < end) add(total, elements[k], 0);
+    }
   }
   return total;
 }

@@ -40,8 +40,11 @@ GPUMAT_SHARED bool is_finite(double x) { return fabs(x) < kInfinity; }
 GPUMAT_SHARED bool is_na(double x) { return is_nan(x) && payload(x) == kNaPayload; }
 GPUMAT_SHARED bool is_marker(double x) { return is_nan(x) && payload(x) == kMarkerPayload; }
 
+GPUMAT_SHARED bool is_missing(double x) { return is_nan(x); }
+GPUMAT_SHARED bool is_missing(int x) { return x == kIntegerNa; }
+
 GPUMAT_SHARED double to_double(double x) { return x; }
-GPUMAT_SHARED double to_double(int x) { return x == kIntegerNa ? na() : x; }
+GPUMAT_SHARED double to_double(int x) { return is_missing(x) ? na() : x; }
 
 GPUMAT_SHARED void assign(double& target, double x) { target = x; }
 GPUMAT_SHARED void assign(int& target, double x) {
@@ -100,5 +103,12 @@ GPUMAT_SHARED double otherwise(double chosen, double no) { return is_marker(chos
 GPUMAT_SHARED bool overflows_integer(double x) { return fabs(x) > INT_MAX; }
 // Adding zero removes a -0, which integers do not have.
 GPUMAT_SHARED double to_integer(double x) { return fabs(x) <= INT_MAX ? x + 0.0 : na(); }
+
+// Half a unit keeps the quotient of two integers clear of the next whole number, and spares CUDA's
+// division its slow path for zero. A divisor of zero gives NA.
+GPUMAT_SHARED double whole_quotient(double x, double y) {
+  return to_integer(floor((x + copysign(0.5, y)) / y));
+}
+GPUMAT_SHARED double whole_modulo(double x, double y) { return x - whole_quotient(x, y) * y; }
 
 }  // namespace gpumat::scalar

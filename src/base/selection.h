@@ -67,7 +67,7 @@ GPUMAT_SHARED void write_cell(const Cells& cells, Index i, Index j, const Input&
                               const View& saved) {
   const Index at = cells.offset(i, j);
   if (at < 0) return;
-  const Index from = values.offset + i * values.row_stride + j * values.col_stride;
+  const Index from = values.position(i, j);
   const double number =
       values.data == nullptr ? values.constant : scalar::get(values.data, values.type, from);
   if (saved.data != nullptr) {

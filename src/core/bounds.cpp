@@ -55,6 +55,8 @@ Bounds bounds_after(Op op, Bounds left, Bounds right) {
     case Op::CheckInteger:
     case Op::ToInteger:
       return left.within(bounds_of(Type::Integer)) ? left : bounds_of(Type::Integer);
+    case Op::WholeQuotient:
+      return {left.low >= 0 && right.low >= 0 ? 0 : -magnitude(left).high, magnitude(left).high};
     case Op::Add:
       return sum(left, right);
     case Op::Subtract:
@@ -101,6 +103,7 @@ Bounds bounds_after(Op op, Bounds left, Bounds right) {
     case Op::Log:
       return positive_where(left.low >= 1);
     case Op::Modulo:
+    case Op::WholeModulo:
       return spanning({right.low, right.high, 0});
     default:
       return kUnknown;

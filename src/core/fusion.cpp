@@ -114,7 +114,6 @@ class Compiler {
     } else {
       emit(term.with(step.left), depth);
       append(step.op);
-      program_.reports |= is_check(step.op);
     }
     if (const std::size_t slot = slot_of(term); slot < kept_.size()) {
       append(Op::Save, Source::None, slot);
@@ -137,6 +136,8 @@ class Compiler {
 
   void append(Op op, Source source = Source::None, std::size_t index = 0, bool reversed = false) {
     program_.code[program_.length++] = {op, source, static_cast<std::uint8_t>(index), reversed};
+    program_.reports |= is_check(op);
+    program_.has_long_step |= is_long(op);
   }
 
   std::size_t add_input(const Term& term) {

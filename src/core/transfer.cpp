@@ -1,5 +1,7 @@
 #include "core/transfer.h"
 
+#include <cstring>
+
 #include "base/tiles.h"
 #include "core/evaluate.h"
 #include "core/runtime.h"
@@ -39,11 +41,23 @@ void download(const View& from, void* to) {
   Runtime::get().traffic().bytes_downloaded += from.bytes();
 }
 
+View mailbox(Type type, Shape shape) { return {backend().mailbox(), type, shape, shape.rows}; }
+
+void collect_mail(const View& mail, void* to) {
+  backend().wait();
+  std::memcpy(to, mail.data, mail.bytes());
+  Runtime::get().traffic().bytes_downloaded += mail.bytes();
+}
+
 void read(Value& x, const Window& window, void* to) {
   if (window.shape.empty()) return;
   if (window.shape == x.shape()) try_store(x);
   try_to_separate_versions(x);
-  if (const auto* matrix = x.as<Matrix>()) {
+  if (bytes_of(x.type(), window.shape) <= Backend::kMailboxBytes) {
+    const View mail = mailbox(x.type(), window.shape);
+    evaluate(x, mail, window.row, window.col);
+    collect_mail(mail, to);
+  } else if (const auto* matrix = x.as<Matrix>()) {
     download(matrix->view().block(window), to);
   } else {
     read_through_reserve(x, window, to);

@@ -13,6 +13,10 @@ ValuePtr upload(const void* from, Type type, Shape shape);
 
 void download(const View& from, void* to);
 
+// A small result is quicker written straight to the host's mailbox, and collected from there.
+View mailbox(Type type, Shape shape);
+void collect_mail(const View& mail, void* to);
+
 // Downloads a window of a value. This never collects garbage, which R forbids while it reads an
 // ALTREP vector, and it works however full the pool is.
 void read(Value& x, const Window& window, void* to);

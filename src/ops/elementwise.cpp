@@ -151,9 +151,11 @@ Mapped apply(const Function& f, const ValuePtr& left, const ValuePtr& right) {
   const bool any_double = left->type() == Type::Double || (right && right->type() == Type::Double);
   if (f.gives == Gives::Double || any_double) return as_doubles(f, left, right);
   if (f.gives == Gives::Operands) return {elementwise(f.op, Type::Integer, left, right)};
-  const ValuePtr raw = elementwise(f.op, Type::Double, left, right);
-  if (f.gives == Gives::Quotient) return {converted(raw, Type::Integer)};
-  return as_checked_integers(raw);
+  if (f.gives == Gives::Quotient) {
+    const Op op = f.op == Op::Modulo ? Op::WholeModulo : Op::WholeQuotient;
+    return {elementwise(op, Type::Integer, left, right)};
+  }
+  return as_checked_integers(elementwise(f.op, Type::Double, left, right));
 }
 
 bool is_constant(const ValuePtr& x, double number) {

@@ -21,11 +21,12 @@ double of_nothing(Statistic statistic) {
 
 Bounds bounds_of_statistic(const Value& x, Statistic statistic, Type type) {
   const bool keeps_sign = statistic <= Statistic::Product && x.bounds().low >= 0;
-  return keeps_sign ? Bounds{0, bounds_of(type).high} : bounds_of(type);
+  return keeps_sign || statistic == Statistic::Variance ? Bounds{0, bounds_of(type).high}
+                                                        : bounds_of(type);
 }
 
-ValuePtr scanned(const ValuePtr& x, Statistic statistic, Type type) {
-  const Matrix result = Matrix::allocate(type, x->shape());
+ValuePtr scanned(const ValuePtr& x, Shape shape, Statistic statistic, Type type) {
+  const Matrix result = Matrix::allocate(type, shape);
   const Matrix source = store(*x);
   if (!x->shape().empty()) backend().scan(source.view(), statistic, result.view());
   return stored(result);
@@ -47,7 +48,6 @@ ValuePtr reduce(const ValuePtr& x, Over over, const Reduction& reduction, Type t
   return stored(result, bounds_of_statistic(*x, reduction.statistics[0], type));
 }
 
-// The result goes to the reserve, which spares a small reduction an allocation.
 Statistics reduce_window(Value& x, const Window& window, const Reduction& reduction) {
   Statistics results{};
   if (window.shape.empty()) {
@@ -55,9 +55,9 @@ Statistics reduce_window(Value& x, const Window& window, const Reduction& reduct
                    of_nothing);
     return results;
   }
-  const View out{Runtime::get().reserve(Type::Double).data, Type::Double, {1, reduction.count}, 1};
+  const View out = mailbox(Type::Double, {1, reduction.count});
   summarise(x, window, Over::All, reduction, out);
-  download(out, results.data());
+  collect_mail(out, results.data());
   return results;
 }
 
@@ -84,16 +84,18 @@ Outcomes outcomes_of(const ValuePtr& test) {
   return {ends.high == 1, ends.low == 0};
 }
 
-Mapped cumulate(const ValuePtr& x, Statistic statistic) {
+Mapped cumulate(const ValuePtr& x, Over over, Statistic statistic) {
+  const Shape shape = over == Over::All ? Shape{x->shape().size(), 1} : x->shape();
   if (x->type() == Type::Double || statistic == Statistic::Product) {
-    return {scanned(x, statistic, Type::Double)};
+    return {scanned(x, shape, statistic, Type::Double)};
   }
-  const bool cannot_overflow = x->type() == Type::Logical && x->shape().rows <= INT_MAX;
-  if (statistic != Statistic::Sum || cannot_overflow) return {scanned(x, statistic, Type::Integer)};
-  Mapped sums = as_checked_integers(scanned(x, statistic, Type::Double));
+  const bool cannot_overflow = x->type() == Type::Logical && shape.rows <= INT_MAX;
+  if (statistic != Statistic::Sum || cannot_overflow)
+    return {scanned(x, shape, statistic, Type::Integer)};
+  Mapped sums = as_checked_integers(scanned(x, shape, statistic, Type::Double));
   if (sums.warning == nullptr) return sums;
   // A running maximum is missing from the first overflow on, and otherwise no less than the sum.
-  const ValuePtr ceiling = scanned(sums.value, Statistic::Max, Type::Integer);
+  const ValuePtr ceiling = scanned(sums.value, shape, Statistic::Max, Type::Integer);
   return {elementwise(Op::Min, Type::Integer, sums.value, ceiling),
           "integer overflow in 'cumsum'; use 'cumsum(as.numeric(.))'"};
 }

@@ -31,8 +31,8 @@ struct Outcomes {
 // Reads no further than the first elements of a test, if those already hold both.
 Outcomes outcomes_of(const ValuePtr& test);
 
-// cumsum(), cumprod(), cummin() or cummax() of each column.
-Mapped cumulate(const ValuePtr& x, Statistic statistic);
+// cumsum(), cumprod(), cummin() or cummax() of each column, or of all elements as one column.
+Mapped cumulate(const ValuePtr& x, Over over, Statistic statistic);
 
 // The sums of the rows in each group. `groups` is a column of numbers from 1 to sizes.size().
 ValuePtr sum_groups(const ValuePtr& x, const ValuePtr& groups, const std::vector<int>& sizes,

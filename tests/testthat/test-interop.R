@@ -41,7 +41,8 @@ test_that("MASS gets base R's answers", {
     function(x) MASS::cov.trob(x)$cov, function(x) coef(MASS::rlm(x[, 1:2], x[, 3])),
     function(x) {
       set.seed(1)
-      abs(MASS::mvrnorm(3, numeric(4), crossprod(x)))
+      # Whole numbers, because the last bit of a product can flip an eigenvector.
+      MASS::mvrnorm(3, numeric(4), crossprod(round(x)))
     }
   )
   for (f in functions) expect_like_base(f, m, .tolerance = 1e-8)

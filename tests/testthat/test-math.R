@@ -130,3 +130,32 @@ test_that("pmin() and pmax() take any number of arguments, and the first one's a
   expect_like_base(function(x) base::pmax(x, 4), m)
   expect_like_base(function(x) base::ifelse(x > 2, x, 0), m)
 })
+
+test_that("integer quotients and remainders are exact", {
+  set.seed(5)
+  most <- .Machine$integer.max
+  whole <- c(-3:3, most - 0:2, -most + 0:2, NA, as.integer(runif(120, -1, 1) * 2^runif(120, 0, 31)))
+  x <- matrix(whole, length(whole), length(whole))
+  expect_like_base(function(x, y) list(x %% y, x %/% y, x %% y + 0.5, x %/% y * 2L), x, t(x))
+})
+
+test_that("rounding agrees with base R on both sides of a tie and of a power of ten", {
+  set.seed(6)
+  nudges <- 1 + c(0, outer(c(-1, 1), 10^-c(2:5, 8, 15)))
+  x <- matrix(c(
+    outer(c(10^(-8:8), (1:40 + 0.5) / 1e3), nudges), rnorm(2000) * 10^runif(2000, -6, 9)
+  ))
+  for (digits in 1:5) {
+    expect_like_base(function(x) list(round(x, digits), signif(x, digits)), x, .tolerance = 0)
+  }
+})
+
+test_that("a long function works in a program that uses every temporary", {
+  set.seed(7)
+  tree <- function(x, depth) {
+    if (depth == 0) atan(x) else atan2(tree(x, depth - 1), tree(x + 0, depth - 1))
+  }
+  balanced <- function(x, n) if (n == 1) x else balanced(x, n / 2) - balanced(t(x), n / 2)
+  x <- random_matrix(40)
+  expect_like_base(function(x) list(tree(x, 3), sum(tanh(balanced(x, 16))^4)), x)
+})

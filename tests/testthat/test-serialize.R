@@ -63,7 +63,7 @@ test_that("PSOCK workers receive and return the data", {
 test_that("a forked child gives the answer or a clear error", {
   x <- gpuMatrix(1:6, 2)
   read <- gpuMatrix(1:6, 2)
-  sum(read)
+  read[[1]]
   in_child <- function(code) {
     job <- parallel::mcparallel(tryCatch(code, error = conditionMessage))
     parallel::mccollect(job)[[1]]

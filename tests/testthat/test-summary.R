@@ -170,3 +170,13 @@ test_that("every way of sharing out a reduction counts each element once", {
     }
   }
 })
+
+test_that("variances keep their accuracy beside a large mean or an outlier", {
+  set.seed(5)
+  noise <- round(rnorm(20001) * 1024) / 1024
+  x <- as.gpuMatrix(cbind(noise + 2^40, noise * 2^500, c(1e9, noise[-1]), deparse.level = 0))
+  want <- c(var(noise), var(noise) * 2^1000, var(c(1e9, noise[-1])))
+  expect_equal(apply(x, 2, var) / want, rep(1, 3), tolerance = 1e-14)
+  expect_equal(apply(t(x), 1, sd) / sqrt(want), rep(1, 3), tolerance = 1e-14)
+  expect_like_base(function(x) apply(x, 2, var), cbind(c(1e308, -1e308, 0), c(1e154, -1e154, 0)))
+})

@@ -20,6 +20,7 @@ class CpuBackend final : public Backend {
 
   void upload(const void* from, const View& to) override;
   void download(const View& from, void* to) override;
+  void* mailbox() override { return mailbox_; }
 
   bool evaluate(const Program& program, const View& out) override;
   void reduce(const Program& program, Shape shape, Over over, const Reduction& reduction,
@@ -50,6 +51,9 @@ class CpuBackend final : public Backend {
   void getrs(const View& lu, const View& pivots, const View& b) override;
   std::size_t potrf_workspace(const View& /*a*/) override { return 0; }
   Index potrf(const View& a, void* workspace) override;
+
+ private:
+  double mailbox_[kMailboxBytes / sizeof(double)]{};
 };
 
 }  // namespace gpumat

@@ -70,8 +70,7 @@ const double* elements_of(const Program& program, const Lanes& lanes, double* bu
   const Input& input = program.inputs[0];
   if (program.length == 1 && input.data != nullptr && input.type == Type::Double &&
       input.period == 0 && lanes.row_step * input.row_stride == 1) {
-    return static_cast<const double*>(input.data) + input.offset + lanes.row +
-           lanes.col * input.col_stride;
+    return static_cast<const double*>(input.data) + input.position(lanes.row, lanes.col);
   }
   run(program, lanes, {buffer, Type::Double, 1});
   return buffer;
@@ -90,11 +89,11 @@ void summarise(const Program& program, Shape shape, Over over, const Reduction& 
     Summary* first = &summaries[lanes.row * line.rows + lanes.col * line.cols];
     const Index at = lanes.row * position.rows + lanes.col * position.cols;
     if (lanes.row_step * line.rows + lanes.col_step * line.cols == 1) {
-      for (int k = 0; k < lanes.count; ++k) first[k].add(elements[k], at);
+      for (int k = 0; k < lanes.count; ++k) add(first[k], elements[k], at);
     } else {
       const Index step = lanes.row_step * position.rows + lanes.col_step * position.cols;
       Summary part;
-      for (int k = 0; k < lanes.count; ++k) part.add(elements[k], at + k * step);
+      for (int k = 0; k < lanes.count; ++k) add(part, elements[k], at + k * step);
       first->merge(part);
     }
   });

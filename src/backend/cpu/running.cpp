@@ -6,7 +6,7 @@ namespace gpumat {
 
 void CpuBackend::scan(const View& from, Statistic statistic, const View& to) {
   summary::with_kind(statistic, [&](auto empty) {
-    for (Index col = 0; col < from.shape.cols; ++col) {
+    for (Index col = 0; col < to.shape.cols; ++col) {
       summary::scan_column<decltype(empty)>(from, statistic, col, to);
     }
   });

@@ -6,11 +6,11 @@
 namespace gpumat::cuda {
 namespace {
 
-constexpr int kLanes = Tiling::kLanes;
+constexpr int kLanes = 8;
 
 // All reads come before the first write, so that they are in flight together.
-__global__ void __launch_bounds__(Tiling::kThreads)
-    gather(const Cells cells, const Tiling tiling, const View to) {
+__global__ void __launch_bounds__(kThreads)
+    gather(const Cells cells, const Tiling<kLanes> tiling, const View to) {
   const Lanes lanes = tiling.lanes();
   double elements[kLanes];
 #pragma unroll
@@ -25,8 +25,8 @@ __global__ void __launch_bounds__(Tiling::kThreads)
   }
 }
 
-__global__ void __launch_bounds__(Tiling::kThreads)
-    scatter(const Cells cells, const Tiling tiling, const Input values, const View saved) {
+__global__ void __launch_bounds__(kThreads)
+    scatter(const Cells cells, const Tiling<kLanes> tiling, const Input values, const View saved) {
   const Lanes lanes = tiling.lanes();
   for (int k = 0; k < lanes.count; ++k) {
     write_cell(cells, lanes.row + k * lanes.row_step, lanes.col + k * lanes.col_step, values,
@@ -37,14 +37,14 @@ __global__ void __launch_bounds__(Tiling::kThreads)
 }  // namespace
 
 cudaError_t launch_gather(const Cells& cells, const View& to, cudaStream_t stream) {
-  const Tiling tiling(cells.shape);
+  const Tiling<kLanes> tiling(cells.shape);
   gather<<<tiling.blocks, tiling.block, 0, stream>>>(cells, tiling, to);
   return cudaGetLastError();
 }
 
 cudaError_t launch_scatter(const Cells& cells, const Input& values, const View& saved,
                            cudaStream_t stream) {
-  const Tiling tiling(cells.shape);
+  const Tiling<kLanes> tiling(cells.shape);
   scatter<<<tiling.blocks, tiling.block, 0, stream>>>(cells, tiling, values, saved);
   return cudaGetLastError();
 }

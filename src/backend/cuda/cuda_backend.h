@@ -26,6 +26,7 @@ class CudaBackend final : public Backend {
 
   void upload(const void* from, const View& to) override { transfers_.upload(from, to); }
   void download(const View& from, void* to) override { transfers_.download(from, to); }
+  void* mailbox() override { return mailbox_.get(); }
 
   bool evaluate(const Program& program, const View& out) override;
   void reduce(const Program& program, Shape shape, Over over, const Reduction& reduction,
@@ -90,6 +91,7 @@ class CudaBackend final : public Backend {
   Owned<cudaStream_t, cudaStreamDestroy> stream_;
   Owned<cudaMemPool_t, cudaMemPoolDestroy> pool_;  // null where the driver has no pools
   Owned<void*, cudaFree> report_;
+  Owned<void*, cudaFreeHost> mailbox_;
   Owned<void*, cudaFree> scratch_;  // for one call at a time, of cuBLAS or of a reduction
   Owned<cublasHandle_t, cublasDestroy> blas_;
   Owned<cusolverDnHandle_t, cusolverDnDestroy> solver_;

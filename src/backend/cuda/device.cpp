@@ -91,6 +91,13 @@ void* new_memory(std::size_t bytes) {
   return memory;
 }
 
+// With unified addressing, which every 64-bit process has, the device uses the host's pointer.
+void* new_mapped_memory(std::size_t bytes) {
+  void* memory = nullptr;
+  check(cudaHostAlloc(&memory, bytes, cudaHostAllocMapped), "allocate host memory");
+  return memory;
+}
+
 }  // namespace
 
 CudaBackend::CudaBackend()
@@ -98,6 +105,7 @@ CudaBackend::CudaBackend()
       stream_(new_stream()),
       pool_(new_pool()),
       report_(new_memory(sizeof(double))),
+      mailbox_(new_mapped_memory(kMailboxBytes + sizeof(int))),
       transfers_(stream_.get()) {
   cublasHandle_t blas = nullptr;
   check(cublasCreate(&blas), "start cuBLAS");

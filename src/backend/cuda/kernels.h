@@ -11,7 +11,7 @@ namespace gpumat::cuda {
 // Fails if this build has no machine code that the card can run.
 cudaError_t load_kernels();
 
-// Sets *found, in device memory, to 1 if a check finds anything.
+// Sets *found to 1 if a check finds anything.
 cudaError_t launch_program(const Program& program, const View& out, int* found,
                            cudaStream_t stream);
 
@@ -20,7 +20,7 @@ constexpr std::size_t kScratchBytes = 4 * kMiB;
 
 cudaError_t launch_reduce(const Program& program, Shape shape, Over over,
                           const Reduction& reduction, const View& out, void* scratch,
-                          cudaStream_t stream);
+                          int processors, cudaStream_t stream);
 cudaError_t launch_sum_groups(const View& from, const Groups& groups, bool skips_missing,
                               const View& to, cudaStream_t stream);
 cudaError_t launch_scan(const View& from, Statistic statistic, const View& to, void* scratch,

@@ -6,12 +6,13 @@ namespace gpumat::cuda {
 namespace {
 
 constexpr int kThreads = 256;
-constexpr int kTile = 32;
+constexpr int kSmallTile = 32;
+constexpr int kLargeTile = 64;
 constexpr int kColumnsAtOnce = 4;
 
 // A block writes one tile of `to` from the opposite tile of `from`. Passing through shared memory
 // lets both the reads and the writes run down columns.
-template <class T, bool kAboveDiagonalOnly>
+template <class T, int kTile, bool kAboveDiagonalOnly>
 __global__ void transpose_tiles(const T* from, Index from_ld, T* to, Index to_ld, Shape shape,
                                 unsigned row_tiles) {
   __shared__ T tile[kTile][kTile + 1];  // the extra element avoids bank conflicts
@@ -39,14 +40,20 @@ __global__ void transpose_tiles(const T* from, Index from_ld, T* to, Index to_ld
   }
 }
 
-template <class T, bool kAboveDiagonalOnly>
+template <class T, int kTile, bool kAboveDiagonalOnly = false>
 cudaError_t launch(const View& from, const View& to, cudaStream_t stream) {
   const auto row_tiles = static_cast<unsigned>(ceil_div(to.shape.rows, kTile));
   const auto blocks = static_cast<unsigned>(row_tiles * ceil_div(to.shape.cols, kTile));
-  transpose_tiles<T, kAboveDiagonalOnly><<<blocks, dim3(kTile, kColumnsAtOnce), 0, stream>>>(
+  transpose_tiles<T, kTile, kAboveDiagonalOnly><<<blocks, dim3(kTile, kColumnsAtOnce), 0, stream>>>(
       static_cast<const T*>(from.data), from.ld, static_cast<T*>(to.data), to.ld, to.shape,
       row_tiles);
   return cudaGetLastError();
+}
+
+template <int kTile>
+cudaError_t launch_any_type(const View& from, const View& to, cudaStream_t stream) {
+  return from.type == Type::Double ? launch<double, kTile>(from, to, stream)
+                                   : launch<int, kTile>(from, to, stream);
 }
 
 // A block takes a column.
@@ -83,12 +90,16 @@ cudaError_t launch_clear(const View& a, const View& b, cudaStream_t stream) {
 }
 
 cudaError_t launch_transpose(const View& from, const View& to, cudaStream_t stream) {
-  return from.type == Type::Double ? launch<double, false>(from, to, stream)
-                                   : launch<int, false>(from, to, stream);
+  // Short columns are not aligned, and every cut through them splits a sector between two blocks.
+  const Index narrowest = std::min(from.shape.rows, from.shape.cols);
+  if (narrowest > kSmallTile && narrowest <= 2 * kLargeTile) {
+    return launch_any_type<kLargeTile>(from, to, stream);
+  }
+  return launch_any_type<kSmallTile>(from, to, stream);
 }
 
 cudaError_t launch_mirror_lower(const View& a, cudaStream_t stream) {
-  return launch<double, true>(a, a, stream);
+  return launch<double, kSmallTile, true>(a, a, stream);
 }
 
 cudaError_t launch_keep_triangle(const View& a, Part part, cudaStream_t stream) {

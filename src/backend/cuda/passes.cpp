@@ -6,14 +6,19 @@
 namespace gpumat::cuda {
 
 bool CudaBackend::evaluate(const Program& program, const View& out) {
-  int* found = program.reports ? cleared_report<int>() : nullptr;
+  // The flag is the word after the mailbox. Only a pass that is waited for can set it.
+  int* found = static_cast<int*>(mailbox()) + kMailboxBytes / sizeof(int);
+  *found = 0;
   check(launch_program(program, out, found, stream_.get()), "run an element-wise pass");
-  return found != nullptr && read_report<int>() != 0;
+  if (!program.reports) return false;
+  wait();
+  return *found != 0;
 }
 
 void CudaBackend::reduce(const Program& program, Shape shape, Over over, const Reduction& reduction,
                          const View& out) {
-  check(launch_reduce(program, shape, over, reduction, out, scratch_.get(), stream_.get()),
+  check(launch_reduce(program, shape, over, reduction, out, scratch_.get(),
+                      card_.multiProcessorCount, stream_.get()),
         "run a reduction");
 }
 

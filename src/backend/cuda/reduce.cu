@@ -2,19 +2,50 @@
 
 #include <algorithm>
 
+#include "backend/cuda/interpreting.h"
 #include "backend/cuda/kernels.h"
-#include "base/interpreter.h"
 
+#ifndef V_RMIN
+#define V_RMIN 4
+#endif
 namespace gpumat::cuda {
 namespace {
 
-constexpr int kThreads = 128;
-constexpr int kLanes = 8;
 constexpr int kWarp = 32;
-// Enough to fill a large card. It is the same for every card, and so is the order of the additions.
-constexpr Index kBlocks = 2048;
 constexpr std::size_t kLargestSummary = sizeof(summary::Total);
-static_assert(kBlocks * kWarp * kLargestSummary <= kScratchBytes);
+// The most blocks whose partial summaries fit in the scratch memory.
+constexpr Index kMostBlocks = kScratchBytes / (kWarp * kLargestSummary);
+
+// The two ways to get a thread's elements. A stored matrix needs no interpreter, and the registers
+// go to keeping more of it in flight.
+template <class T>
+struct Stored {
+  using Element = T;
+  static constexpr int kLanes = 16;
+  static constexpr int kBlocksAtOnce = sizeof(T) == sizeof(int) ? 8 : 6;  // on a multiprocessor
+
+  __device__ __forceinline__ static void read(const Program& program, unsigned /*streamed*/,
+                                              const Lanes& lanes, T (&elements)[kLanes]) {
+    const Input& input = program.inputs[0];
+    fetch_lanes<kLanes>(static_cast<const T*>(input.data) + input.position(lanes.row, lanes.col),
+                        step_in(input, lanes), lanes, [&](int k, T x) { elements[k] = x; });
+  }
+};
+
+template <int N>
+struct Computed {
+  using Element = double;
+  static constexpr int kLanes = N;
+  static constexpr int kBlocksAtOnce = N == kFewLanes ? V_RMIN : 3;
+
+  __device__ __forceinline__ static void read(const Program& program, unsigned streamed,
+                                              const Lanes& lanes, double (&elements)[kLanes]) {
+    extern __shared__ double temporaries[];
+    prefetch<kLanes>(program, streamed, lanes);
+    run_lanes<kLanes, kThreads, N == kFewLanes>(program, lanes, temporaries + threadIdx.x,
+                                                elements);
+  }
+};
 
 // A line is a column or a row, and is dealt out in parts: element k goes to part k % parts. Threads
 // always lie down a column, so that they read neighbouring memory either way.
@@ -27,6 +58,7 @@ struct Plan {
   int block_parts;  // a power of two
   int part_blocks;
   Index line_blocks;
+  unsigned streamed;
 
   GPUMAT_SHARED int block_lines() const { return kThreads / block_parts; }
 };
@@ -58,11 +90,32 @@ __device__ __forceinline__ void merge_parts(Summary& own, int parts, const Seat&
   }
 }
 
-// A stored matrix needs no interpreter, and without its registers more threads fit.
-template <class Summary, bool kStored>
+// One test of all the lanes mostly spares each its own.
+template <class Summary, class T, int N>
+__device__ __forceinline__ void add_lanes(Summary& own, const T (&elements)[N], int count,
+                                          Index first, Index step) {
+  bool any_missing = false;
+  GPUMAT_EACH_LANE(k) any_missing |= scalar::is_missing(elements[k]);
+#ifdef V_FULL
+  if (count == N && !any_missing) {
+    GPUMAT_EACH_LANE(k) own.add_number(elements[k], first + k * step);
+  } else
+#endif
+      if (!any_missing) {
+    GPUMAT_EACH_LANE(k) {
+      if (k < count) own.add_number(elements[k], first + k * step);
+    }
+  } else {
+    GPUMAT_EACH_LANE(k) {
+      if (k < count) add(own, scalar::to_double(elements[k]), first + k * step);
+    }
+  }
+}
+
+template <class Summary, class Reader>
 __device__ __forceinline__ void add_part(const Program& program, const Plan& plan, Index line,
                                          int part, Summary& own) {
-  extern __shared__ double temporaries[];
+  constexpr int kLanes = Reader::kLanes;
   const int parts = plan.block_parts * plan.part_blocks;
   // Positions count along the line, or else down the columns of the whole.
   const bool across_whole = plan.merges_lines && !plan.along_columns;
@@ -74,22 +127,15 @@ __device__ __forceinline__ void add_part(const Program& program, const Plan& pla
         left > Index{parts} * (kLanes - 1) ? kLanes : (static_cast<int>(left) + parts - 1) / parts;
     const Lanes lanes =
         plan.along_columns ? Lanes{at, line, parts, 0, count} : Lanes{line, at, 0, parts, count};
-    double elements[kLanes];
-    if (kStored) {
-      load(program.inputs[0], lanes, elements);
-    } else {
-      run_lanes<kLanes, kThreads>(program, lanes, temporaries + threadIdx.x, elements);
-    }
-#pragma unroll
-    for (int k = 0; k < kLanes; ++k) {
-      if (k < count) own.add(elements[k], origin + (at + k * parts) * spacing);
-    }
+    typename Reader::Element elements[kLanes];
+    Reader::read(program, plan.streamed, lanes, elements);
+    add_lanes(own, elements, count, origin + at * spacing, parts * spacing);
   }
 }
 
 // With one block to a result this writes the results, and otherwise their partial summaries.
-template <class Summary, bool kStored>
-__global__ void __launch_bounds__(kThreads)
+template <class Summary, class Reader>
+__global__ void __launch_bounds__(kThreads, Reader::kBlocksAtOnce)
     summarise(const Program program, const Plan plan, const Reduction reduction, const View out,
               Summary* partials) {
   Seat seat = seat_in(plan.block_parts, plan.along_columns);
@@ -101,7 +147,7 @@ __global__ void __launch_bounds__(kThreads)
   Index line = line_block * plan.block_lines() + seat.line;
   Summary own;
   for (Index next = line; next < plan.lines; next += plan.line_blocks * plan.block_lines()) {
-    add_part<Summary, kStored>(program, plan, next, part_block * plan.block_parts + seat.part, own);
+    add_part<Summary, Reader>(program, plan, next, part_block * plan.block_parts + seat.part, own);
   }
 
   if (plan.merges_lines) {
@@ -153,42 +199,49 @@ int power_of_two(Index wanted, int most) {
   return power;
 }
 
-Plan plan_for(Shape shape, Over over) {
+// `blocks` is how many the card runs at once. One such wave leaves no part of it idle at the end.
+Plan plan_for(Shape shape, Over over, int lanes, Index blocks) {
   Plan plan{};
   plan.rows = shape.rows;
   plan.merges_lines = over == Over::All;
   plan.along_columns = over == Over::Column || (over == Over::All && shape.rows >= shape.cols);
   plan.lines = plan.along_columns ? shape.cols : shape.rows;
   plan.length = plan.along_columns ? shape.rows : shape.cols;
-  const Index runs = ceil_div(plan.length, kLanes);
+  const Index runs = ceil_div(plan.length, lanes);
   // Where there are lines enough, fewer parts leave less to merge.
-  const Index parts_wanted = ceil_div(kBlocks * kThreads, plan.lines);
+  const Index parts_wanted = ceil_div(blocks * kThreads, plan.lines);
   if (plan.along_columns) {
-    plan.block_parts = power_of_two(std::min(runs, std::max<Index>(parts_wanted, kWarp)), kThreads);
+    // Fewer threads than this down a column would read less than a sector together.
+    constexpr Index kSector = 4;
+    const Index fewest = std::clamp<Index>(runs / 2, std::min(kSector, plan.length / 8), kWarp);
+    plan.block_parts = power_of_two(std::max(fewest, std::min(runs, parts_wanted)), kThreads);
   } else {
     const int fewest = kThreads / power_of_two(plan.lines, kThreads);
     plan.block_parts =
         std::max(fewest, power_of_two(std::min(runs, parts_wanted), kThreads / kWarp));
   }
   plan.line_blocks = ceil_div(plan.lines, plan.block_lines());
-  if (plan.merges_lines) plan.line_blocks = std::min(plan.line_blocks, kBlocks);
+  if (plan.merges_lines) plan.line_blocks = std::min(plan.line_blocks, blocks);
   // A second launch is not worth it for less than a few runs a thread.
-  constexpr Index kLeastRuns = 4;
+  constexpr Index kLeastRuns = 2;
   const Index most_blocks = runs / plan.block_parts / kLeastRuns;
   plan.part_blocks =
-      static_cast<int>(std::max<Index>(std::min(kBlocks / plan.line_blocks, most_blocks), 1));
+      static_cast<int>(std::max<Index>(std::min(blocks / plan.line_blocks, most_blocks), 1));
   return plan;
 }
 
-template <class Summary>
-cudaError_t launch(const Program& program, const Plan& plan, const Reduction& reduction,
-                   const View& out, void* scratch, cudaStream_t stream) {
+template <class Summary, class Reader>
+cudaError_t launch(const Program& program, Shape shape, Over over, const Reduction& reduction,
+                   const View& out, void* scratch, int processors, cudaStream_t stream) {
+  const Index wave = std::min(Index{processors} * Reader::kBlocksAtOnce, kMostBlocks);
+  Plan plan = plan_for(shape, over, Reader::kLanes, wave);
+  plan.streamed = streamed_inputs(program);
   const auto blocks = static_cast<unsigned>(plan.line_blocks * plan.part_blocks);
   const int count = plan.merges_lines ? static_cast<int>(blocks) : plan.part_blocks;
   auto* partials = static_cast<Summary*>(count > 1 ? scratch : nullptr);
-  const auto kernel = program.length == 1 ? summarise<Summary, true> : summarise<Summary, false>;
-  const std::size_t shared = sizeof(double) * program.temporaries * kLanes * kThreads;
-  kernel<<<blocks, kThreads, shared, stream>>>(program, plan, reduction, out, partials);
+  summarise<Summary, Reader>
+      <<<blocks, kThreads, temporary_bytes(program, Reader::kLanes), stream>>>(
+          program, plan, reduction, out, partials);
   if (count > 1) {
     const int parts = power_of_two(count / 2, kThreads);
     const auto merging = static_cast<unsigned>(ceil_div(out.shape.rows, kThreads / parts));
@@ -201,15 +254,27 @@ cudaError_t launch(const Program& program, const Plan& plan, const Reduction& re
 
 cudaError_t launch_reduce(const Program& program, Shape shape, Over over,
                           const Reduction& reduction, const View& out, void* scratch,
-                          cudaStream_t stream) {
+                          int processors, cudaStream_t stream) {
   return summary::with_kind(reduction.statistics[0], [&](auto empty) {
-    return launch<decltype(empty)>(program, plan_for(shape, over), reduction, out, scratch, stream);
+    const auto with = [&](auto reader) {
+      return launch<decltype(empty), decltype(reader)>(program, shape, over, reduction, out,
+                                                       scratch, processors, stream);
+    };
+    const Input& input = program.inputs[0];
+    if (program.length == 1 && input.data != nullptr && input.period == 0) {
+      return input.type == Type::Double ? with(Stored<double>{}) : with(Stored<int>{});
+    }
+    // Where lines are short, more threads hide the merging.
+    const Index length = shape.size() / out.shape.rows;
+    return suits_many_lanes(program, shape) && length >= kThreads ? with(Computed<kManyLanes>{})
+                                                                  : with(Computed<kFewLanes>{});
   });
 }
 
 cudaError_t launch_sum_groups(const View& from, const Groups& groups, bool skips_missing,
                               const View& to, cudaStream_t stream) {
-  const int parts = power_of_two(groups.largest / kLanes, kThreads);
+  constexpr Index kLeastShare = 24;  // elements for a thread
+  const int parts = power_of_two(groups.largest / kLeastShare, kThreads);
   const auto blocks = static_cast<unsigned>(ceil_div(to.shape.size(), kThreads / parts));
   sum_groups<<<blocks, kThreads, 0, stream>>>(from, groups, parts, skips_missing, to);
   return cudaGetLastError();

@@ -27,14 +27,31 @@ struct Merge {
 };
 
 struct Stretches {
+  Index rows;    // of the result
   Index length;  // whole tiles
   int count;     // in a column
 };
 
+// A thread's elements of the tile at `top`, which may run on past the end of the column into the
+// next. Those from `end` on are not to be used.
+__device__ __forceinline__ void read_tile(const View& from, Index top, Index end, Index col,
+                                          double (&elements)[kItems]) {
+  const Index rows = from.shape.rows;
+  Index at = top + threadIdx.x;
+  Index row = at < rows ? at : at % rows;
+  Index offset = row + (col + (at < rows ? 0 : at / rows)) * from.ld;
+#pragma unroll
+  for (int k = 0; k < kItems; ++k, at += kThreads) {
+    elements[k] = at < end ? scalar::get(from.data, from.type, offset) : 0;
+    offset += kThreads;
+    for (row += kThreads; row >= rows && at < end; row -= rows) offset += from.ld - rows;
+  }
+}
+
 template <class Summary>
 __global__ void scan_short_columns(const View from, Statistic statistic, const View to) {
   const Index col = Index{blockIdx.x} * kThreads + threadIdx.x;
-  if (col < from.shape.cols) summary::scan_column<Summary>(from, statistic, col, to);
+  if (col < to.shape.cols) summary::scan_column<Summary>(from, statistic, col, to);
 }
 
 template <class Summary>
@@ -42,19 +59,15 @@ __global__ void __launch_bounds__(kThreads)
     total_stretches(const View from, Stretches stretches, Summary* totals) {
   using Reduce = cub::BlockReduce<Summary, kThreads>;
   __shared__ typename Reduce::TempStorage storage;
-  const Index column = Index{blockIdx.x / stretches.count} * from.ld;
   const Index begin = blockIdx.x % stretches.count * stretches.length;
-  const Index end = min(begin + stretches.length, from.shape.rows);
+  const Index end = min(begin + stretches.length, stretches.rows);
   Summary own;
-  for (Index top = begin + threadIdx.x; top < end; top += kTile) {
+  for (Index top = begin; top < end; top += kTile) {
     double elements[kItems];
+    read_tile(from, top, end, blockIdx.x / stretches.count, elements);
 #pragma unroll
     for (int k = 0; k < kItems; ++k) {
-      elements[k] = scalar::get(from.data, from.type, column + min(top + k * kThreads, end - 1));
-    }
-#pragma unroll
-    for (int k = 0; k < kItems; ++k) {
-      if (top + k * kThreads < end) own.add(elements[k], 0);
+      if (top + k * kThreads + threadIdx.x < end) add(own, elements[k], 0);
     }
   }
   own = Reduce(storage).Reduce(own, Merge{});
@@ -70,7 +83,7 @@ __global__ void __launch_bounds__(kThreads)
   __shared__ double tile[kTile];
   const Index col = blockIdx.x / stretches.count;
   const int stretch = blockIdx.x % stretches.count;
-  const Index end = min((stretch + 1) * stretches.length, from.shape.rows);
+  const Index end = min((stretch + 1) * stretches.length, stretches.rows);
 
   Summary carried;
   Summary own;
@@ -82,19 +95,18 @@ __global__ void __launch_bounds__(kThreads)
   double* run = tile + threadIdx.x * kItems;
   for (Index top = stretch * stretches.length; top < end; top += kTile) {
     const int height = static_cast<int>(min(end - top, Index{kTile}));
+    double elements[kItems];
+    read_tile(from, top, end, col, elements);
 #pragma unroll
-    for (int k = 0; k < kItems; ++k) {
-      const int at = k * kThreads + threadIdx.x;
-      tile[at] = scalar::get(from.data, from.type, top + min(at, height - 1) + col * from.ld);
-    }
+    for (int k = 0; k < kItems; ++k) tile[k * kThreads + threadIdx.x] = elements[k];
     __syncthreads();
     own = {};
-    for (int k = 0; k < kItems; ++k) own.add(run[k], 0);
+    for (int k = 0; k < kItems; ++k) add(own, run[k], 0);
     Summary whole;
     Scan(storage).ExclusiveScan(own, own, carried, Merge{}, whole);
     carried.merge(whole);
     for (int k = 0; k < kItems; ++k) {
-      own.add(run[k], 0);
+      add(own, run[k], 0);
       run[k] = summary::result_of(own, statistic, false);
     }
     __syncthreads();
@@ -107,16 +119,17 @@ __global__ void __launch_bounds__(kThreads)
 }
 
 template <class Summary>
-cudaError_t launch(const View& from, Statistic statistic, const View& to, void* scratch,
+cudaError_t launch(View from, Statistic statistic, const View& to, void* scratch,
                    cudaStream_t stream) {
-  const auto [rows, cols] = from.shape;
+  const auto [rows, cols] = to.shape;
+  if (from.contiguous()) from = {from.data, from.type, to.shape, rows};
   if (rows <= kShortColumn) {
     const auto blocks = static_cast<unsigned>(ceil_div(cols, kThreads));
     scan_short_columns<Summary><<<blocks, kThreads, 0, stream>>>(from, statistic, to);
     return cudaGetLastError();
   }
   const Index length = round_up(ceil_div(rows, std::max<Index>(kBlocks / cols, 1)), kTile);
-  const Stretches stretches{length, static_cast<int>(ceil_div(rows, length))};
+  const Stretches stretches{rows, length, static_cast<int>(ceil_div(rows, length))};
   const auto blocks = static_cast<unsigned>(stretches.count * cols);
   auto* totals = static_cast<Summary*>(scratch);
   if (stretches.count > 1)
@@ -130,11 +143,13 @@ cudaError_t launch(const View& from, Statistic statistic, const View& to, void* 
 cudaError_t launch_scan(const View& from, Statistic statistic, const View& to, void* scratch,
                         cudaStream_t stream) {
   return summary::with_kind(statistic, [&](auto empty) {
-    // Positions are not scanned, and their kernels would only lengthen the build.
-    if constexpr (std::is_same_v<decltype(empty), summary::Peak>) {
+    using Summary = decltype(empty);
+    // R has no running form of these, and their kernels would only lengthen the build.
+    if constexpr (std::is_same_v<Summary, summary::Spread> ||
+                  std::is_same_v<Summary, summary::Peak>) {
       return cudaErrorNotSupported;
     } else {
-      return launch<decltype(empty)>(from, statistic, to, scratch, stream);
+      return launch<Summary>(from, statistic, to, scratch, stream);
     }
   });
 }

@@ -6,12 +6,12 @@
 
 namespace gpumat::cuda {
 
+constexpr int kThreads = 128;
+
 // Threads always lie along a column, so that dense access coalesces. A thread's lanes lie along a
 // row where the matrix is wide enough: of a transposed input it then reads whole sectors.
+template <int kLanes>
 struct Tiling {
-  static constexpr int kThreads = 128;
-  static constexpr int kLanes = 8;
-
   Shape shape;
   bool lanes_along_row;
   dim3 block{kThreads};

@@ -140,7 +140,7 @@ shaped_like_apply <- function(results, x, margin, name) {
 # base::apply() starts with aperm(), whose copy takes longer than a download. This
 # class makes the download that copy, and leaves a transposition to the device.
 as_lines <- function(x) {
-  if (!is_filled_matrix(x) || !any_on_device(list(x))) {
+  if (!is_filled_matrix(x) || !cpp_is_on_device_alone(x)) {
     return(to_host(x))
   }
   `oldClass<-`(cpp_unclass(x), "gpumat_lines")
@@ -149,7 +149,7 @@ as_lines <- function(x) {
 #' @export
 aperm.gpumat_lines <- function(a, perm, ...) {
   a <- cpp_to_device(unclass(a))
-  if (identical(as.double(perm), c(1, 2))) to_host(a) else to_host(aperm(a, perm))
+  to_host(if (perm[[1L]] == 1L) a else t(a))
 }
 
 setMethod("apply", "gpuMatrix", function(X, MARGIN, FUN, ..., simplify = TRUE) {
@@ -161,7 +161,8 @@ setMethod("apply", "gpuMatrix", function(X, MARGIN, FUN, ..., simplify = TRUE) {
   skips_missing <- if (!is.null(name)) only_na_rm(name, list(...))
   results <- if (!is.null(skips_missing)) line_functions[[name]](X, margin, skips_missing)
   if (is.null(results)) {
-    return(sent_back(base::apply(as_lines(X), MARGIN, f, ..., simplify = simplify)))
+    X <- if (is.na(margin)) to_host(X) else as_lines(X)
+    return(sent_back(base::apply(X, MARGIN, f, ..., simplify = simplify)))
   }
   shaped_like_apply(results, X, margin, name)
 })

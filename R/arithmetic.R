@@ -108,7 +108,7 @@ setMethod("log", "gpumat_matrix", function(x, ...) {
 
 set_binary_methods("atan2", function(y, x) binary("atan2", y, x))
 
-setMethod("ifelse", "gpuMatrix", function(test, yes, no) {
+choose_elements <- function(test, yes, no) {
   if (!is_device_matrix(test)) {
     return(base::ifelse(to_host(test), yes, no))
   }
@@ -119,7 +119,19 @@ setMethod("ifelse", "gpuMatrix", function(test, yes, no) {
   yes <- if (used[[1L]]) yes else NA
   no <- if (used[[2L]]) no else NA
   cpp_choose(test, yes, no) %||% on_host(base::ifelse, test, yes, no)
-})
+}
+
+setMethod("ifelse", "gpuMatrix", choose_elements)
+
+# A plain mask goes to the device if a branch is there. Dispatch would evaluate the
+# branch that is not used.
+preludes$ifelse <- c(evaluating(test), bquote(
+  if (!missing(test) && !is.object(test) && is.logical(test) && is.matrix(test) &&
+        ((any(test, na.rm = TRUE) && isS4(yes) && inherits(yes, "gpuMatrix")) ||
+           (!all(test, na.rm = TRUE) && isS4(no) && inherits(no, "gpuMatrix")))) {
+    return(.(choose_elements)(.(cpp_to_device)(test), yes, no))
+  }
+))
 
 parallel_extreme <- function(name, operands, skips_missing) {
   sizes <- lengths(operands)

@@ -37,7 +37,7 @@ preludes <- list2env(list(
   all.equal = evaluating(target, current), apply = evaluating(X),
   atan2 = evaluating(y, x), backsolve = evaluating(r, x),
   crossprod = evaluating(x, y), forwardsolve = evaluating(l, x),
-  ifelse = evaluating(test), max.col = evaluating(m),
+  max.col = evaluating(m),
   norm = evaluating(x, type), ts = evaluating(data),
   solve = c(evaluating(a, b), dropping_unset_b), tcrossprod = evaluating(x, y)
 ))

@@ -63,20 +63,22 @@ positions_along <- function(i, n, labels = NULL, na_past_end = FALSE) {
   )
 }
 
-# A matrix of two columns has a row and a column for each cell.
+# A matrix of two columns has a row and a column for each cell. C++ converts a
+# numeric one that is on the host.
 positions_of_pairs <- function(i, x) {
   if (is.character(i)) {
     pairs <- lapply(1:2, function(k) positions_of_names(i[, k], dimnames(x)[[k]]))
     i <- if (all(lengths(pairs) == nrow(i))) cbind(pairs[[1L]], pairs[[2L]])
   }
-  if (inherits(i, "gpuMatrix") && is_filled_matrix(i)) {
+  if (is_filled_matrix(i) && cpp_is_on_device_alone(i)) {
+    i <- cpp_recycle(i, nrow(i), 2L)
     rows <- trunc(column(i, 1L))
     cols <- trunc(column(i, 2L))
     if (isFALSE(any(rows < 1 | cols < 1 | rows > nrow(x) | cols > ncol(x)))) {
       return(rows + (cols - 1) * nrow(x))
     }
   }
-  if (is.numeric(i)) cpp_positions_of_pairs(i, nrow(x), ncol(x))
+  if (is.numeric(i)) cpp_to_host(i)
 }
 
 positions_in <- function(x, i, na_past_end) {

@@ -5,7 +5,8 @@
 #' `max.col()` breaks ties at random by default. It then downloads the rows in
 #' which base R could meet a tie, and so gives the same answer for the same seed.
 #'
-#' @return As in base R. A long vector stays on the device until it is read.
+#' @return As in base R. A long result has no class, and stays on the device
+#'   until it is read.
 #' @examples
 #' x <- as.gpuMatrix(volcano)
 #' which(x == max(x), arr.ind = TRUE)
@@ -21,17 +22,22 @@ NULL
 # The results would have to carry the names of a matrix that has any.
 is_searchable <- function(x) is_device_matrix(x) && is.null(names(x))
 
-pairs_of_positions <- function(positions, x, uses_names) {
-  by_base <- function(positions) arrayInd(positions, dim(x), dimnames(x), uses_names)
-  if (length(positions) < long_subscript || length(positions) > .Machine$integer.max) {
-    return(by_base(positions))
-  }
+# Like a long vector, the result has no class, and stays on the device.
+pairs_on_device <- function(positions, x, uses_names) {
   before <- as_column(positions) - 1L
-  pairs <- cpp_bind(list(before %% nrow(x), before %/% nrow(x)), nrow(before), TRUE, before)
-  pairs <- to_host(cpp_convert(pairs + 1L, 0L))
-  titles <- colnames(by_base(1L))
-  if (!is.null(titles)) dimnames(pairs) <- list(rownames(x)[pairs[, 1L]], titles)
-  pairs
+  pairs <- cbind(before %% nrow(x) + 1L, before %/% nrow(x) + 1L)
+  titles <- colnames(arrayInd(1L, dim(x), dimnames(x), uses_names))
+  labels <- if (!is.null(rownames(x))) rownames(x)[pairs[, 1L]]
+  if (!is.null(titles)) dimnames(pairs) <- list(labels, titles)
+  cpp_unclass(cpp_convert(pairs, 0L))
+}
+
+pairs_of_positions <- function(positions, x, uses_names) {
+  by_base <- function(...) arrayInd(positions, dim(x), dimnames(x), uses_names)
+  if (length(positions) < long_subscript || length(positions) > .Machine$integer.max) {
+    return(by_base())
+  }
+  tryCatch(pairs_on_device(positions, x, uses_names), gpumat_memory_error = by_base)
 }
 
 setMethod("which", "gpuMatrix", function(x, arr.ind = FALSE, useNames = TRUE) {

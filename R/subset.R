@@ -72,7 +72,7 @@ assign_through_whole <- function(x, i, value) {
   if (!is.null(tags) && any(tags == "i" | tags == "j")) {
     return(eval.parent(by_position(sys.call(), x)))
   }
-  count <- nargs() - 1L - ("drop" %in% tags || !missing(drop))
+  count <- nargs() - 1L - (!missing(drop) || (!is.null(tags) && any(tags == "drop")))
   if (count <= 1L && missing(i)) {
     return(x)
   }
@@ -93,6 +93,23 @@ assign_through_whole <- function(x, i, value) {
 # Where it finds no S4 method, R evaluates the subscripts, and so fails on one that
 # a wrapper has left unset.
 setMethod("[", "gpuMatrix", `[.gpuMatrix`)
+
+# The commonest call, written out: the method for matrices would spend longer on
+# its arguments than the device does on the rows.
+
+#' @importFrom utils tail
+#' @export
+tail.gpuMatrix <- function(x, n = 6L, keepnums = TRUE, ...) {
+  if (!is_filled_matrix(x) || !is_count(n) || !is_flag(keepnums) || ...length() > 0L) {
+    return(NextMethod())
+  }
+  rows <- max(nrow(x) - n + 1, 1):nrow(x)
+  result <- x[rows, , drop = FALSE]
+  if (keepnums && is.null(dimnames(x)[[1L]])) {
+    rownames(result) <- format(sprintf("[%d,]", rows), justify = "right")
+  }
+  result
+}
 
 #' @rdname subscripts
 #' @export

@@ -4,7 +4,8 @@
 \alias{searching}
 \title{Find elements}
 \value{
-As in base R. A long vector stays on the device until it is read.
+As in base R. A long result has no class, and stays on the device
+until it is read.
 }
 \description{
 \code{\link[=which]{which()}}, \code{\link[=which.max]{which.max()}}, \code{\link[=which.min]{which.min()}} and \code{\link[=max.col]{max.col()}} run on the device.

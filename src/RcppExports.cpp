@@ -11,6 +11,19 @@ Rcpp::Rostream<true>&  Rcpp::Rcout = Rcpp::Rcpp_cout_get();
 Rcpp::Rostream<false>& Rcpp::Rcerr = Rcpp::Rcpp_cerr_get();
 #endif
 
+// cpp_bind
+SEXP cpp_bind(SEXP objects, SEXP labels, int margin, SEXP checked);
+RcppExport SEXP _gpumat_cpp_bind(SEXP objectsSEXP, SEXP labelsSEXP, SEXP marginSEXP, SEXP checkedSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< SEXP >::type objects(objectsSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type labels(labelsSEXP);
+    Rcpp::traits::input_parameter< int >::type margin(marginSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type checked(checkedSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_bind(objects, labels, margin, checked));
+    return rcpp_result_gen;
+END_RCPP
+}
 // cpp_watch_downloads
 void cpp_watch_downloads(SEXP reader, SEXP object_to_download);
 RcppExport SEXP _gpumat_cpp_watch_downloads(SEXP readerSEXP, SEXP object_to_downloadSEXP) {
@@ -219,6 +232,16 @@ BEGIN_RCPP
     Rcpp::RObject rcpp_result_gen;
     Rcpp::traits::input_parameter< SEXP >::type x(xSEXP);
     rcpp_result_gen = Rcpp::wrap(cpp_is_operand(x));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_is_on_device_alone
+bool cpp_is_on_device_alone(SEXP x);
+RcppExport SEXP _gpumat_cpp_is_on_device_alone(SEXP xSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< SEXP >::type x(xSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_is_on_device_alone(x));
     return rcpp_result_gen;
 END_RCPP
 }
@@ -459,41 +482,29 @@ BEGIN_RCPP
     return rcpp_result_gen;
 END_RCPP
 }
-// cpp_positions_of_pairs
-SEXP cpp_positions_of_pairs(SEXP pairs, int rows, int cols);
-RcppExport SEXP _gpumat_cpp_positions_of_pairs(SEXP pairsSEXP, SEXP rowsSEXP, SEXP colsSEXP) {
-BEGIN_RCPP
-    Rcpp::RObject rcpp_result_gen;
-    Rcpp::traits::input_parameter< SEXP >::type pairs(pairsSEXP);
-    Rcpp::traits::input_parameter< int >::type rows(rowsSEXP);
-    Rcpp::traits::input_parameter< int >::type cols(colsSEXP);
-    rcpp_result_gen = Rcpp::wrap(cpp_positions_of_pairs(pairs, rows, cols));
-    return rcpp_result_gen;
-END_RCPP
-}
 // cpp_extract
-SEXP cpp_extract(SEXP x, SEXP i, SEXP j, SEXP drop);
-RcppExport SEXP _gpumat_cpp_extract(SEXP xSEXP, SEXP iSEXP, SEXP jSEXP, SEXP dropSEXP) {
+SEXP cpp_extract(SEXP x, SEXP given, SEXP j, SEXP drop);
+RcppExport SEXP _gpumat_cpp_extract(SEXP xSEXP, SEXP givenSEXP, SEXP jSEXP, SEXP dropSEXP) {
 BEGIN_RCPP
     Rcpp::RObject rcpp_result_gen;
     Rcpp::traits::input_parameter< SEXP >::type x(xSEXP);
-    Rcpp::traits::input_parameter< SEXP >::type i(iSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type given(givenSEXP);
     Rcpp::traits::input_parameter< SEXP >::type j(jSEXP);
     Rcpp::traits::input_parameter< SEXP >::type drop(dropSEXP);
-    rcpp_result_gen = Rcpp::wrap(cpp_extract(x, i, j, drop));
+    rcpp_result_gen = Rcpp::wrap(cpp_extract(x, given, j, drop));
     return rcpp_result_gen;
 END_RCPP
 }
 // cpp_assign
-SEXP cpp_assign(SEXP x, SEXP i, SEXP j, SEXP value);
-RcppExport SEXP _gpumat_cpp_assign(SEXP xSEXP, SEXP iSEXP, SEXP jSEXP, SEXP valueSEXP) {
+SEXP cpp_assign(SEXP x, SEXP given, SEXP j, SEXP value);
+RcppExport SEXP _gpumat_cpp_assign(SEXP xSEXP, SEXP givenSEXP, SEXP jSEXP, SEXP valueSEXP) {
 BEGIN_RCPP
     Rcpp::RObject rcpp_result_gen;
     Rcpp::traits::input_parameter< SEXP >::type x(xSEXP);
-    Rcpp::traits::input_parameter< SEXP >::type i(iSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type given(givenSEXP);
     Rcpp::traits::input_parameter< SEXP >::type j(jSEXP);
     Rcpp::traits::input_parameter< SEXP >::type value(valueSEXP);
-    rcpp_result_gen = Rcpp::wrap(cpp_assign(x, i, j, value));
+    rcpp_result_gen = Rcpp::wrap(cpp_assign(x, given, j, value));
     return rcpp_result_gen;
 END_RCPP
 }
@@ -509,21 +520,9 @@ BEGIN_RCPP
     return rcpp_result_gen;
 END_RCPP
 }
-// cpp_bind
-SEXP cpp_bind(SEXP operands, int extent, bool side_by_side, SEXP example);
-RcppExport SEXP _gpumat_cpp_bind(SEXP operandsSEXP, SEXP extentSEXP, SEXP side_by_sideSEXP, SEXP exampleSEXP) {
-BEGIN_RCPP
-    Rcpp::RObject rcpp_result_gen;
-    Rcpp::traits::input_parameter< SEXP >::type operands(operandsSEXP);
-    Rcpp::traits::input_parameter< int >::type extent(extentSEXP);
-    Rcpp::traits::input_parameter< bool >::type side_by_side(side_by_sideSEXP);
-    Rcpp::traits::input_parameter< SEXP >::type example(exampleSEXP);
-    rcpp_result_gen = Rcpp::wrap(cpp_bind(operands, extent, side_by_side, example));
-    return rcpp_result_gen;
-END_RCPP
-}
 
 static const R_CallMethodDef CallEntries[] = {
+    {"_gpumat_cpp_bind", (DL_FUNC) &_gpumat_cpp_bind, 4},
     {"_gpumat_cpp_watch_downloads", (DL_FUNC) &_gpumat_cpp_watch_downloads, 2},
     {"_gpumat_cpp_downloads", (DL_FUNC) &_gpumat_cpp_downloads, 0},
     {"_gpumat_cpp_operator", (DL_FUNC) &_gpumat_cpp_operator, 3},
@@ -543,6 +542,7 @@ static const R_CallMethodDef CallEntries[] = {
     {"_gpumat_cpp_backsolve", (DL_FUNC) &_gpumat_cpp_backsolve, 5},
     {"_gpumat_cpp_is_storable", (DL_FUNC) &_gpumat_cpp_is_storable, 1},
     {"_gpumat_cpp_is_operand", (DL_FUNC) &_gpumat_cpp_is_operand, 1},
+    {"_gpumat_cpp_is_on_device_alone", (DL_FUNC) &_gpumat_cpp_is_on_device_alone, 1},
     {"_gpumat_cpp_any_on_device", (DL_FUNC) &_gpumat_cpp_any_on_device, 1},
     {"_gpumat_cpp_to_device", (DL_FUNC) &_gpumat_cpp_to_device, 1},
     {"_gpumat_cpp_to_host", (DL_FUNC) &_gpumat_cpp_to_host, 1},
@@ -565,11 +565,9 @@ static const R_CallMethodDef CallEntries[] = {
     {"_gpumat_cpp_stats", (DL_FUNC) &_gpumat_cpp_stats, 0},
     {"_gpumat_cpp_check_fits", (DL_FUNC) &_gpumat_cpp_check_fits, 3},
     {"_gpumat_cpp_shrink", (DL_FUNC) &_gpumat_cpp_shrink, 0},
-    {"_gpumat_cpp_positions_of_pairs", (DL_FUNC) &_gpumat_cpp_positions_of_pairs, 3},
     {"_gpumat_cpp_extract", (DL_FUNC) &_gpumat_cpp_extract, 4},
     {"_gpumat_cpp_assign", (DL_FUNC) &_gpumat_cpp_assign, 4},
     {"_gpumat_cpp_assign_where", (DL_FUNC) &_gpumat_cpp_assign_where, 3},
-    {"_gpumat_cpp_bind", (DL_FUNC) &_gpumat_cpp_bind, 4},
     {NULL, NULL, 0}
 };
 

@@ -109,6 +109,9 @@ bool cpp_is_storable(SEXP x) { return has_device_type(x); }
 // [[Rcpp::export(rng = false)]]
 bool cpp_is_operand(SEXP x) { return is_operand(x); }
 
+// [[Rcpp::export(rng = false)]]
+bool cpp_is_on_device_alone(SEXP x) { return is_operand(x) && is_on_device_alone(x); }
+
 // Whether a list holds a gpuMatrix, or a vector whose elements are on the device alone.
 // [[Rcpp::export(rng = false)]]
 SEXP cpp_any_on_device(SEXP list) {
@@ -116,7 +119,7 @@ SEXP cpp_any_on_device(SEXP list) {
     bool found = false;
     for (R_xlen_t k = 0; k < Rf_xlength(list) && !found; ++k) {
       SEXP x = VECTOR_ELT(list, k);
-      found = Rf_inherits(x, "gpuMatrix") == TRUE || (is_operand(x) && is_on_device_alone(x));
+      found = Rf_inherits(x, "gpuMatrix") == TRUE || cpp_is_on_device_alone(x);
     }
     return Rf_ScalarLogical(found ? 1 : 0);
   });

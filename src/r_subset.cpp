@@ -1,4 +1,4 @@
-// `[`, `[<-` and binding. With a NULL `j`, `i` counts through the whole matrix. A NULL result means
+// `[` and `[<-`. With a NULL `j`, `i` counts through the whole matrix. A NULL result means
 // that a subscript is not plain (r_subscript.h), or that base R has to answer.
 
 #include <algorithm>
@@ -18,11 +18,37 @@ namespace {
 
 bool takes_subscripts(SEXP x) { return is_operand(x) && is_matrix(x) && Rf_xlength(x) > 0; }
 
+// The positions in x that the rows of `pairs` give. A zero or an NA decides its row at once.
+SEXP positions_of_pairs(SEXP pairs, Shape shape) {
+  const Index count = shape_of(pairs).rows;
+  const void* data = readable_data(pairs);
+  const Type type = type_of(pairs);
+  const auto rows = static_cast<double>(shape.rows);
+  const auto cols = static_cast<double>(shape.cols);
+  const Rcpp::Shield<SEXP> result(new_uninitialised(Type::Double, count));
+  double* positions = REAL(result);
+  Index kept = 0;
+  for (Index k = 0; k < count; ++k) {
+    const double row = std::trunc(scalar::get(data, type, k));
+    const double col = row >= 1 ? std::trunc(scalar::get(data, type, count + k)) : 1;
+    if (row < 0 || col < 0 || row > rows || col > cols) return R_NilValue;
+    if (row != 0 && col != 0) positions[kept++] = row + (col - 1) * rows;
+  }
+  return kept == count ? static_cast<SEXP>(result) : Rf_xlengthgets(result, kept);
+}
+
+bool is_pairs(SEXP i) { return is_matrix(i) && TYPEOF(i) != LGLSXP && shape_of(i).cols == 2; }
+
+// A matrix of pairs on the host becomes positions, which saves a trip through R. Not protected.
+SEXP first_subscript(SEXP x, SEXP i, SEXP j) {
+  const bool converts = j == R_NilValue && is_pairs(i) && is_operand(i) && !is_on_device_alone(i);
+  return converts ? positions_of_pairs(i, shape_of(x)) : i;
+}
+
 std::optional<Selection> selection_of(SEXP x, SEXP i, SEXP j) {
   const Shape shape = shape_of(x);
   if (j == R_NilValue) {
-    // Two columns are rows and columns.
-    if (is_matrix(i) && TYPEOF(i) != LGLSXP && shape_of(i).cols == 2) return std::nullopt;
+    if (is_pairs(i)) return std::nullopt;
     const auto positions = plain_subscript(i, shape.size());
     return positions ? std::optional(Selection{*positions, {}, true}) : std::nullopt;
   }
@@ -58,30 +84,12 @@ SEXP names_after_drop(SEXP rows, SEXP cols, Shape shape) {
 
 }  // namespace
 
-// The positions in a matrix that the rows of `pairs` give. A zero or an NA decides its row at once.
 // [[Rcpp::export(rng = false)]]
-SEXP cpp_positions_of_pairs(SEXP pairs, int rows, int cols) {
+SEXP cpp_extract(SEXP x, SEXP given, SEXP j, SEXP drop) {
   return guarded([&] {
-    const Index count = shape_of(pairs).rows;
-    const void* data = readable_data(pairs);
-    const Type type = type_of(pairs);
-    const Rcpp::Shield<SEXP> result(new_uninitialised(Type::Double, count));
-    double* positions = REAL(result);
-    Index kept = 0;
-    for (Index k = 0; k < count; ++k) {
-      const double row = std::trunc(scalar::get(data, type, k));
-      const double col = row >= 1 ? std::trunc(scalar::get(data, type, count + k)) : 1;
-      if (row < 0 || col < 0 || row > rows || col > cols) return R_NilValue;
-      if (row != 0 && col != 0) positions[kept++] = row + (col - 1) * rows;
-    }
-    return kept == count ? static_cast<SEXP>(result) : Rf_xlengthgets(result, kept);
-  });
-}
-
-// [[Rcpp::export(rng = false)]]
-SEXP cpp_extract(SEXP x, SEXP i, SEXP j, SEXP drop) {
-  return guarded([&] {
-    const auto selection = takes_subscripts(x) ? selection_of(x, i, j) : std::nullopt;
+    if (!takes_subscripts(x)) return R_NilValue;
+    const Rcpp::Shield<SEXP> i(first_subscript(x, given, j));
+    const auto selection = selection_of(x, i, j);
     if (!selection) return R_NilValue;
     if (selection->linear) {
       const bool has_names = Rf_getAttrib(x, R_NamesSymbol) != R_NilValue;
@@ -109,10 +117,11 @@ SEXP cpp_extract(SEXP x, SEXP i, SEXP j, SEXP drop) {
 }
 
 // [[Rcpp::export(rng = false)]]
-SEXP cpp_assign(SEXP x, SEXP i, SEXP j, SEXP value) {
+SEXP cpp_assign(SEXP x, SEXP given, SEXP j, SEXP value) {
   return guarded([&] {
-    const bool fits = takes_subscripts(x) && is_operand(value);
-    const auto selection = fits ? selection_of(x, i, j) : std::nullopt;
+    if (!takes_subscripts(x) || !is_operand(value)) return R_NilValue;
+    const Rcpp::Shield<SEXP> i(first_subscript(x, given, j));
+    const auto selection = selection_of(x, i, j);
     if (!selection) return R_NilValue;
     const Index length = Rf_xlength(value);
     const Shape shape = selection->shape();
@@ -140,20 +149,5 @@ SEXP cpp_assign_where(SEXP x, SEXP mask, SEXP value) {
     const ValuePtr test = elementwise(Op::IsTrue, Type::Logical, recycled_value(mask, shape));
     return new_like(x, chosen(std::max(type_of(x), type_of(value)), test,
                               recycled_value(value, shape), value_of(x)));
-  });
-}
-
-// Matrices of `extent` rows side by side, or of that many columns one below another. Each vector is
-// recycled to make one more column or row.
-// [[Rcpp::export(rng = false)]]
-SEXP cpp_bind(SEXP operands, int extent, bool side_by_side, SEXP example) {
-  return guarded([&] {
-    const Shape line = side_by_side ? Shape{extent, 1} : Shape{1, extent};
-    std::vector<ValuePtr> parts;
-    for (R_xlen_t k = 0; k < Rf_xlength(operands); ++k) {
-      SEXP x = VECTOR_ELT(operands, k);
-      parts.push_back(is_matrix(x) ? value_of(x) : recycled_value(x, line));
-    }
-    return new_gpu_matrix(joined(parts, side_by_side, type_of(example)));
   });
 }

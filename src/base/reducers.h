@@ -153,34 +153,39 @@ struct Extremes {
 };
 
 // Welford's updates, and Chan's for merging. They work on the distances from the first element, so
-// that a large mean costs no accuracy, and on a smaller scale, so that no distance overflows.
+// that a large mean costs no accuracy. Those are on a smaller scale, and their squares are averaged
+// as they come, so that nothing overflows unless the variance does.
 struct Spread {
   static constexpr double kShrink = 0.125;
   double origin = 0;
   double mean = 0;
-  double squares = 0;
+  double mean_square = 0;  // of the deviations
   double count = 0;
   Missing missing;
 
   GPUMAT_SHARED void add_number(double x, Index /*position*/) {
     if (count == 0) origin = x * kShrink;
     const double distance = x * kShrink - origin;
-    const double deviation = distance - mean;
-    mean += deviation * (1 / ++count);
-    squares += deviation * (distance - mean);
+    const double share = 1 / ++count;
+    const double shift = (distance - mean) * share;
+    mean += shift;
+    mean_square = mean_square * (1 - share) + shift * (distance - mean);
   }
   GPUMAT_SHARED void merge(const Spread& other) {
     missing.seen |= other.missing.seen;
     if (other.count == 0) return;
     if (count == 0) origin = other.origin;
     const double gap = (other.origin - origin) + (other.mean - mean);
-    const double share = other.count / (count + other.count);
-    squares += other.squares + gap * (count * share) * gap;
+    const double total = count + other.count;
+    const double own_share = count / total;
+    const double share = other.count / total;
+    mean_square =
+        mean_square * own_share + other.mean_square * share + (gap * own_share) * (gap * share);
     mean += gap * share;
-    count += other.count;
+    count = total;
   }
   GPUMAT_SHARED double result(Statistic /*statistic*/) const {
-    return count < 2 ? scalar::na() : squares / (count - 1) / (kShrink * kShrink);
+    return count < 2 ? scalar::na() : mean_square * (count / (count - 1)) / (kShrink * kShrink);
   }
 };
 

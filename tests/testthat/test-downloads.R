@@ -61,3 +61,19 @@ test_that("a download does not disturb the function that is reading", {
     }
   }
 })
+
+test_that("data stay on the side that has them", {
+  set.seed(2)
+  m <- random_matrix(300)
+  x <- as.gpuMatrix(m)
+  on_host <- plogis(x + 1)
+  first <- function(v) v[[1]]
+  for (margin in 1:2) expect_identical(traffic(apply(on_host, margin, first))$up, 0)
+  expect_lt(traffic(chosen <- gpu_sync(ifelse(m > 0, x, 0)))$down, 100)
+  expect_identical(as.matrix(chosen), ifelse(m > 0, m, 0))
+  expect_identical(host(ifelse(m > -Inf, x, stop("unused"))), m)
+  expect_identical(host(ifelse(m > Inf, stop("unused"), x)), m)
+  moved <- traffic(picked <- gpu_sync(x[which(x > 0, arr.ind = TRUE)]))
+  expect_lt(moved$up + moved$down, 1000)
+  expect_identical(picked, m[m > 0])
+})

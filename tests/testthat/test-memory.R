@@ -126,3 +126,8 @@ test_that("matrices of more than 2^31 elements work", {
   rm(tall)
   gpu_gc()
 })
+
+test_that("which() gives rows and columns where the device has no room for them", {
+  got <- with_limit(14e6, which(gpuMatrix(TRUE, 1000, 1000), arr.ind = TRUE)[1e6 - 0:1, ])
+  expect_identical(got, cbind(row = 1000:999, col = 1000L))
+})

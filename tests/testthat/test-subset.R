@@ -54,6 +54,16 @@ test_that("long subscripts, on the host or the device, match base R", {
   expect_like_base(function(x) x[which(x > 1)], m, .tolerance = 0)
 })
 
+test_that("tail() numbers its rows as base R does", {
+  plain <- matrix(1:303, 101)
+  named <- `dimnames<-`(plain, list(rows = NULL, cols = letters[1:3]))
+  for (m in list(plain, named, `rownames<-`(named, 101:1), plain[1, , drop = FALSE])) {
+    for (n in list(1, 3L, 101, 1e10, 0, -2, 2.5, NA)) {
+      expect_like_base(function(x) list(tail(x, n), tail(x, n, keepnums = FALSE)), m)
+    }
+  }
+})
+
 test_that("head(), tail() and the numberings match base R", {
   m <- random_matrix(9, 7)
   functions <- list(

@@ -106,7 +106,8 @@ tail.gpuMatrix <- function(x, n = 6L, keepnums = TRUE, ...) {
   rows <- max(nrow(x) - n + 1, 1):nrow(x)
   result <- x[rows, , drop = FALSE]
   if (keepnums && is.null(dimnames(x)[[1L]])) {
-    rownames(result) <- format(sprintf("[%d,]", rows), justify = "right")
+    labels <- sprintf("[%d,]", rows)
+    rownames(result) <- sprintf("%*s", max(nchar(labels)), labels)
   }
   result
 }

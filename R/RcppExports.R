@@ -149,8 +149,16 @@ cpp_order <- function(keys, decreasing) {
     .Call(`_gpumat_cpp_order`, keys, decreasing)
 }
 
+cpp_name_among <- function(f, names, environment) {
+    .Call(`_gpumat_cpp_name_among`, f, names, environment)
+}
+
 cpp_sync <- function(x) {
     .Call(`_gpumat_cpp_sync`, x)
+}
+
+cpp_expect_reuse <- function(x) {
+    .Call(`_gpumat_cpp_expect_reuse`, x)
 }
 
 cpp_backend <- function() {

@@ -103,13 +103,7 @@ known_name <- function(f, names) {
   if (inherits(f, "genericFunction") && f@package %in% c("base", "stats")) {
     return(if (f@generic %in% names) c(f@generic))
   }
-  stats <- asNamespace("stats")
-  for (name in names) {
-    if (identical(f, get(name, stats))) {
-      return(name)
-    }
-  }
-  NULL
+  cpp_name_among(f, names, environment(stats::sd))
 }
 
 # The value of na.rm, if the extra arguments are no more than that; else NULL.

@@ -6,7 +6,7 @@
 #'   [floor()], [sin()], [gamma()] and the rest), [round()], [signif()] and
 #'   [atan2()];
 #' * [is.na()], [is.nan()], [is.finite()] and [is.infinite()];
-#' * [pmin()], [pmax()], and [ifelse()] on a gpuMatrix test.
+#' * [pmin()], [pmax()], and [ifelse()] with a matrix as its test.
 #'
 #' Another operand may be a gpuMatrix, a matrix, or a vector, which is recycled.
 #' Types, `NA`, attributes, warnings and errors are as in base R.

@@ -30,6 +30,8 @@ set_margin_method <- function(name, margin, statistic) {
     if (!is_device_matrix(x) || !is_flag(na.rm) || !isTRUE(dims == 1) || ...length() > 0L) {
       return(on_host(original, x, na.rm, dims, ...))
     }
+    # A variable is likely to be used again, as in e / rowSums(e).
+    if (is.name(substitute(x))) cpp_expect_reuse(x)
     cpp_to_vector(cpp_reduce(x, margin, statistic, na.rm), dimnames(x)[[margin]])
   }
   setMethod(name, "gpuMatrix", method, where = topenv())

@@ -16,7 +16,7 @@ These run on the device when an operand is a gpuMatrix:
 \code{\link[=floor]{floor()}}, \code{\link[=sin]{sin()}}, \code{\link[=gamma]{gamma()}} and the rest), \code{\link[=round]{round()}}, \code{\link[=signif]{signif()}} and
 \code{\link[=atan2]{atan2()}};
 \item \code{\link[=is.na]{is.na()}}, \code{\link[=is.nan]{is.nan()}}, \code{\link[=is.finite]{is.finite()}} and \code{\link[=is.infinite]{is.infinite()}};
-\item \code{\link[=pmin]{pmin()}}, \code{\link[=pmax]{pmax()}}, and \code{\link[=ifelse]{ifelse()}} on a gpuMatrix test.
+\item \code{\link[=pmin]{pmin()}}, \code{\link[=pmax]{pmax()}}, and \code{\link[=ifelse]{ifelse()}} with a matrix as its test.
 }
 }
 \details{

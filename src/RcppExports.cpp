@@ -424,6 +424,18 @@ BEGIN_RCPP
     return rcpp_result_gen;
 END_RCPP
 }
+// cpp_name_among
+SEXP cpp_name_among(SEXP f, SEXP names, SEXP environment);
+RcppExport SEXP _gpumat_cpp_name_among(SEXP fSEXP, SEXP namesSEXP, SEXP environmentSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< SEXP >::type f(fSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type names(namesSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type environment(environmentSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_name_among(f, names, environment));
+    return rcpp_result_gen;
+END_RCPP
+}
 // cpp_sync
 SEXP cpp_sync(SEXP x);
 RcppExport SEXP _gpumat_cpp_sync(SEXP xSEXP) {
@@ -431,6 +443,16 @@ BEGIN_RCPP
     Rcpp::RObject rcpp_result_gen;
     Rcpp::traits::input_parameter< SEXP >::type x(xSEXP);
     rcpp_result_gen = Rcpp::wrap(cpp_sync(x));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_expect_reuse
+SEXP cpp_expect_reuse(SEXP x);
+RcppExport SEXP _gpumat_cpp_expect_reuse(SEXP xSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< SEXP >::type x(xSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_expect_reuse(x));
     return rcpp_result_gen;
 END_RCPP
 }
@@ -559,7 +581,9 @@ static const R_CallMethodDef CallEntries[] = {
     {"_gpumat_cpp_which", (DL_FUNC) &_gpumat_cpp_which, 2},
     {"_gpumat_cpp_sort", (DL_FUNC) &_gpumat_cpp_sort, 2},
     {"_gpumat_cpp_order", (DL_FUNC) &_gpumat_cpp_order, 2},
+    {"_gpumat_cpp_name_among", (DL_FUNC) &_gpumat_cpp_name_among, 3},
     {"_gpumat_cpp_sync", (DL_FUNC) &_gpumat_cpp_sync, 1},
+    {"_gpumat_cpp_expect_reuse", (DL_FUNC) &_gpumat_cpp_expect_reuse, 1},
     {"_gpumat_cpp_backend", (DL_FUNC) &_gpumat_cpp_backend, 0},
     {"_gpumat_cpp_describe", (DL_FUNC) &_gpumat_cpp_describe, 0},
     {"_gpumat_cpp_stats", (DL_FUNC) &_gpumat_cpp_stats, 0},

@@ -101,3 +101,17 @@ SEXP cpp_order(SEXP keys, SEXP decreasing) {
     return new_gpu_matrix(order(all));
   });
 }
+
+// The one of `names` that refers to the function f, seen from an environment; else NULL. In R, this
+// search would hold up the launch for longer than a reduction of a million elements takes.
+// [[Rcpp::export(rng = false)]]
+SEXP cpp_name_among(SEXP f, SEXP names, SEXP environment) {
+  for (R_xlen_t k = 0; k < Rf_xlength(names); ++k) {
+    SEXP known = Rf_findFun(Rf_installChar(STRING_ELT(names, k)), environment);
+    const int flags = IDENT_USE_CLOENV | IDENT_USE_SRCREF;
+    if (R_compute_identical(f, known, flags) == TRUE) {
+      return Rf_ScalarString(STRING_ELT(names, k));
+    }
+  }
+  return R_NilValue;
+}

@@ -20,6 +20,7 @@ struct BackendTraits {
   const char* name;
   bool survives_fork;
   bool keeps_freed_memory;  // until trim()
+  bool has_slow_functions;  // exp() and the like take longer than storing their results
   // Below the first, new memory costs less than a collection. Above the second, it costs more than
   // any share of the time that collections may take.
   std::size_t tolerated_garbage;

@@ -23,6 +23,10 @@ GPUMAT_SHARED bool is_odd(double x) { return is_whole(x) && !is_whole(x / 2); }
 
 // Exact while a double can hold the result, which is up to 10^22.
 GPUMAT_SHARED double power_of_ten(int exponent) {
+  constexpr int kListed = 16;
+  static constexpr double kPowers[kListed] = {1e0, 1e1, 1e2,  1e3,  1e4,  1e5,  1e6,  1e7,
+                                              1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15};
+  if (exponent >= 0 && exponent < kListed) return kPowers[exponent];
   double result = 1;
   double square = 10;
   for (unsigned bits = exponent < 0 ? -exponent : exponent; bits > 0; bits /= 2, square *= square) {
@@ -259,40 +263,30 @@ GPUMAT_SHARED double trigamma(double x) {
   return reflection * reflection - sum;
 }
 
-// Any long operation, on `count` elements that lie `Spacing` apart. A unary one does not read y.
-// Each has a loop of its own, which keeps its coefficients in registers from one element to the
-// next.
-template <int Spacing>
-GPUMAT_OUT_OF_LINE void call_each(Op op, const double* x, const double* y, double* result,
-                                  int count) {
-#ifdef __CUDA_ARCH__
-  __builtin_assume(__isShared(x));
-  __builtin_assume(__isShared(y));
-  __builtin_assume(__isShared(result));
-#endif
-  const auto each = [&](auto function) {
-    GPUMAT_ROLLED for (int k = 0; k < count * Spacing; k += Spacing) result[k] = function(k);
-  };
+// Calls `visit` with the function of two numbers that a long operation is. A unary one ignores the
+// second. A loop inside `visit` keeps the function's coefficients in registers.
+template <class Visit>
+GPUMAT_SHARED void with_long_function(Op op, Visit visit) {
   const auto unary = [&](auto function) {
-    each([&](int k) {
-      const double number = function(x[k]);
-      return is_nan(x[k]) ? x[k] : number;
+    visit([=](double a, double /*unused*/) {
+      const double number = function(a);
+      return is_nan(a) ? a : number;
     });
   };
   const auto binary = [&](auto function) {
-    each([&](int k) {
-      if (!is_nan(x[k]) && !is_nan(y[k])) return function(x[k], y[k]);
-      return is_na(x[k]) || is_na(y[k]) ? na() : nan();
+    visit([=](double a, double b) {
+      if (!is_nan(a) && !is_nan(b)) return function(a, b);
+      return is_na(a) || is_na(b) ? na() : nan();
     });
   };
   const auto like_gamma = [&](auto function) {
-    unary([&](double a) { return strains_gamma(a) ? marker() : function(a); });
+    unary([=](double a) { return strains_gamma(a) ? marker() : function(a); });
   };
   // clang-format off
   switch (op) {
-    case Op::Power: return each([&](int k) { return power(x[k], y[k]); });
-    case Op::Modulo: return each([&](int k) { return modulo(x[k], y[k]); });
-    case Op::FloorDivide: return each([&](int k) { return floor_divide(x[k], y[k]); });
+    case Op::Power: return visit([](double a, double b) { return power(a, b); });
+    case Op::Modulo: return visit([](double a, double b) { return modulo(a, b); });
+    case Op::FloorDivide: return visit([](double a, double b) { return floor_divide(a, b); });
     case Op::Atan2: return binary([](double a, double b) { return atan2(a, b); });
     case Op::LogBase: return binary([](double a, double b) { return log_base(a, b); });
     case Op::RoundDigits: return binary([](double a, double b) { return round_digits(a, b); });
@@ -322,6 +316,22 @@ GPUMAT_OUT_OF_LINE void call_each(Op op, const double* x, const double* y, doubl
     default: return like_gamma([](double a) { return trigamma(a); });
   }
   // clang-format on
+}
+
+// A long operation on `count` elements that lie `Spacing` apart.
+template <int Spacing>
+GPUMAT_OUT_OF_LINE void call_each(Op op, const double* x, const double* y, double* result,
+                                  int count) {
+#ifdef __CUDA_ARCH__
+  __builtin_assume(__isShared(x));
+  __builtin_assume(__isShared(y));
+  __builtin_assume(__isShared(result));
+#endif
+  with_long_function(op, [&](auto function) {
+    GPUMAT_ROLLED for (int k = 0; k < count * Spacing; k += Spacing) {
+      result[k] = function(x[k], y[k]);
+    }
+  });
 }
 
 }  // namespace gpumat::scalar

@@ -163,7 +163,7 @@ GPUMAT_SHARED void compute_long(Op op, const double* left, const double* right, 
     GPUMAT_UNROLL for (int k = 0; k < kHalf; ++k) result[from + k] = spare[k * Spacing];
   }
 #else
-  scalar::call_each<Spacing>(op, left, right, result, N);
+  scalar::call_each<Spacing>(op, left, right != nullptr ? right : left, result, N);
 #endif
 }
 

@@ -93,6 +93,7 @@ GPUMAT_SHARED constexpr bool is_check(Op op) {
   return op == Op::CheckInteger || op == Op::CheckNan;
 }
 GPUMAT_SHARED constexpr bool is_long(Op op) { return op >= Op::Power; }
+constexpr bool is_function(Op op) { return op == Op::Exp || op == Op::Log || is_long(op); }
 
 enum class Source : std::uint8_t { None, Input, Temporary };
 

@@ -104,10 +104,10 @@ GPUMAT_SHARED bool overflows_integer(double x) { return fabs(x) > INT_MAX; }
 // Adding zero removes a -0, which integers do not have.
 GPUMAT_SHARED double to_integer(double x) { return fabs(x) <= INT_MAX ? x + 0.0 : na(); }
 
-// Half a unit keeps the quotient of two integers clear of the next whole number, and spares CUDA's
-// division its slow path for zero. A divisor of zero gives NA.
+// Half a unit keeps the quotient of two integers clear of the next whole number, so the reciprocal
+// is accurate enough, and a loop can reuse it. A divisor of zero gives NA.
 GPUMAT_SHARED double whole_quotient(double x, double y) {
-  return to_integer(floor((x + copysign(0.5, y)) / y));
+  return to_integer(floor((x + copysign(0.5, y)) * (1 / y)));
 }
 GPUMAT_SHARED double whole_modulo(double x, double y) { return x - whole_quotient(x, y) * y; }
 

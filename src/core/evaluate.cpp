@@ -99,6 +99,10 @@ void store_in(Value& x, const Matrix& result) {
   x.become(result);
 }
 
+void expect_reuse(Value& x) {
+  if (x.cost().has_function && backend().traits().has_slow_functions) try_store(x);
+}
+
 Matrix scratch_copy(Value& x, Shape corner) {
   Matrix result = Matrix::allocate(Type::Double, corner);
   evaluate(x, result.view());

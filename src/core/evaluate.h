@@ -21,6 +21,9 @@ void try_store(Value& x);
 // The same, in the given memory.
 void store_in(Value& x, const Matrix& result);
 
+// Tries to store a value, if computing it again would cost more.
+void expect_reuse(Value& x);
+
 // A new Double matrix with the top left corner of x, for the caller to overwrite.
 Matrix scratch_copy(Value& x, Shape corner);
 

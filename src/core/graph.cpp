@@ -14,10 +14,11 @@ bool has_run(const Value& x) {
   return x.has_run() && x.as<Elementwise>() != nullptr;
 }
 
-Cost combined_cost(const ValuePtr& left, const ValuePtr& right) {
+Cost combined_cost(Op op, const ValuePtr& left, const ValuePtr& right) {
   const Cost& a = left->cost();
   const Cost b = right ? right->cost() : Cost{0, 0, 0};
-  return {a.inputs + b.inputs, a.steps + b.steps + 1, a.bytes_held + b.bytes_held};
+  return {a.inputs + b.inputs, a.steps + b.steps + 1, a.bytes_held + b.bytes_held,
+          a.has_function || b.has_function || is_function(op)};
 }
 
 bool fits_a_program(const Cost& cost) {
@@ -113,14 +114,14 @@ ValuePtr recycled(const ValuePtr& x, Shape shape) {
 ValuePtr elementwise(Op op, Type type, const ValuePtr& left, const ValuePtr& right) {
   prepare_operand(left);
   if (right) prepare_operand(right);
-  while (!fits_a_program(combined_cost(left, right))) {
+  while (!fits_a_program(combined_cost(op, left, right))) {
     store(right && right->cost().steps > left->cost().steps ? *right : *left);
   }
   const Bounds bounds = type == Type::Logical
                             ? bounds_of(type)
                             : bounds_after(op, left->bounds(), (right ? right : left)->bounds());
   auto result = std::make_shared<Value>(type, left->shape(), Elementwise{op, left, right},
-                                        combined_cost(left, right), bounds);
+                                        combined_cost(op, left, right), bounds);
   // A check is left to its caller, who needs the outcome.
   if (!is_check(op)) limit_memory_held(result);
   return result;

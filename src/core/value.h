@@ -59,6 +59,7 @@ struct Cost {
   int inputs = 1;
   int steps = 0;
   double bytes_held = 0;
+  bool has_function = false;
 };
 
 class Value {

@@ -182,3 +182,16 @@ test_that("variances keep their accuracy beside a large mean or an outlier", {
   wide <- cbind(rep(c(-5e153, 5e153), 1500), c(numeric(2999), 1e155))
   expect_each_like_base(function(x) c(apply(x, 2, var), apply(t(x), 1, sd)), wide, .tolerance = 1e-13)
 })
+
+test_that("only the CPU keeps a variable's exp() while summing its margins", {
+  set.seed(6)
+  m <- random_matrix(200)
+  x <- gpu_sync(as.gpuMatrix(m))
+  e <- exp(x)
+  before <- gpu_gc()$bytes_in_use
+  kept <- function() gpu_stats()$bytes_in_use - before >= 8 * length(m)
+  expect_equal(rowSums(exp(x)), rowSums(exp(m)))
+  expect_false(kept())
+  expect_equal(rowSums(e), rowSums(exp(m)))
+  expect_identical(kept(), gpu_backend() == "cpu")
+})

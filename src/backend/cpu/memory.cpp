@@ -8,6 +8,7 @@
 #include <string>
 
 #include "backend/cpu/cpu_backend.h"
+#include "base/huge_pages.h"
 
 namespace gpumat {
 namespace {
@@ -31,6 +32,7 @@ BackendTraits CpuBackend::traits() const {
   return {"cpu",
           /*survives_fork=*/true,
           /*keeps_freed_memory=*/false,
+          /*has_slow_functions=*/true,
           /*tolerated_garbage=*/16 * kMiB,
           /*most_garbage=*/448 * kMiB,
           /*panel_width=*/128,
@@ -54,7 +56,9 @@ std::size_t CpuBackend::capacity(std::size_t in_use) {
 void* CpuBackend::allocate(std::size_t bytes) {
   constexpr std::size_t kCacheLine = 64;
   void* memory = nullptr;
-  return posix_memalign(&memory, kCacheLine, bytes) == 0 ? memory : nullptr;
+  if (posix_memalign(&memory, kCacheLine, bytes) != 0) return nullptr;
+  ask_for_huge_pages(memory, bytes);
+  return memory;
 }
 
 void CpuBackend::release(void* memory) noexcept { std::free(memory); }

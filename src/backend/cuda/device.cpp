@@ -135,6 +135,7 @@ BackendTraits CudaBackend::traits() const {
   return {"cuda",
           /*survives_fork=*/false,
           /*keeps_freed_memory=*/true,
+          /*has_slow_functions=*/false,
           /*tolerated_garbage=*/256 * kMiB,
           /*most_garbage=*/SIZE_MAX,
           /*panel_width=*/2048,

@@ -35,6 +35,8 @@ cudaError_t load_kernels() {
 
 cudaError_t launch_program(const Program& program, const View& out, int* found,
                            cudaStream_t stream) {
+  if (const auto lone = as_lone_step(program, out.type))
+    return launch_lone(*lone, out, found, stream);
   return suits_many_lanes(program, out.shape) ? launch<kManyLanes>(program, out, found, stream)
                                               : launch<kFewLanes>(program, out, found, stream);
 }

@@ -40,18 +40,26 @@ inline unsigned streamed_inputs(const Program& program) {
   return streamed;
 }
 
-// The interpreter reads one input at a time. This starts them all on their way from memory at once.
+__device__ __forceinline__ void prefetch_line(const void* address) {
+  asm("prefetch.global.L2 [%0];" ::"l"(address));
+}
+
 // Neighbouring threads read the same cache lines, so each asks for a different lane.
+template <int kLanes>
+__device__ __forceinline__ int lane_to_prefetch(const Lanes& lanes) {
+  return min(static_cast<int>(threadIdx.x % kLanes), lanes.count - 1);
+}
+
+// The interpreter reads one input at a time. This starts them all on their way from memory at once.
 template <int kLanes>
 __device__ __forceinline__ void prefetch(const Program& program, unsigned streamed,
                                          const Lanes& lanes) {
-  const int lane = min(static_cast<int>(threadIdx.x % kLanes), lanes.count - 1);
+  const int lane = lane_to_prefetch<kLanes>(lanes);
   for (; streamed != 0; streamed &= streamed - 1) {
     const Input& input = program.inputs[__ffs(static_cast<int>(streamed)) - 1];
     const Index at =
         input.position(lanes.row + lane * lanes.row_step, lanes.col + lane * lanes.col_step);
-    asm("prefetch.global.L2 [%0];" ::"l"(static_cast<const char*>(input.data) +
-                                         at * element_bytes(input.type)));
+    prefetch_line(static_cast<const char*>(input.data) + at * element_bytes(input.type));
   }
 }
 

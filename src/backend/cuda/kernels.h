@@ -5,15 +5,17 @@
 #include <cuda_runtime_api.h>
 
 #include "backend/backend.h"
+#include "base/lone_step.h"
 
 namespace gpumat::cuda {
 
 // Fails if this build has no machine code that the card can run.
 cudaError_t load_kernels();
 
-// Sets *found to 1 if a check finds anything.
+// These set *found to 1 if a check finds anything.
 cudaError_t launch_program(const Program& program, const View& out, int* found,
                            cudaStream_t stream);
+cudaError_t launch_lone(const LoneStep& lone, const View& out, int* found, cudaStream_t stream);
 
 // What a reduction or a scan needs for its partial results.
 constexpr std::size_t kScratchBytes = 4 * kMiB;

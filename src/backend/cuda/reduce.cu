@@ -5,9 +5,6 @@
 #include "backend/cuda/interpreting.h"
 #include "backend/cuda/kernels.h"
 
-#ifndef V_RMIN
-#define V_RMIN 4
-#endif
 namespace gpumat::cuda {
 namespace {
 
@@ -36,7 +33,7 @@ template <int N>
 struct Computed {
   using Element = double;
   static constexpr int kLanes = N;
-  static constexpr int kBlocksAtOnce = N == kFewLanes ? V_RMIN : 3;
+  static constexpr int kBlocksAtOnce = N == kFewLanes ? 4 : 3;
 
   __device__ __forceinline__ static void read(const Program& program, unsigned streamed,
                                               const Lanes& lanes, double (&elements)[kLanes]) {
@@ -96,12 +93,7 @@ __device__ __forceinline__ void add_lanes(Summary& own, const T (&elements)[N], 
                                           Index first, Index step) {
   bool any_missing = false;
   GPUMAT_EACH_LANE(k) any_missing |= scalar::is_missing(elements[k]);
-#ifdef V_FULL
-  if (count == N && !any_missing) {
-    GPUMAT_EACH_LANE(k) own.add_number(elements[k], first + k * step);
-  } else
-#endif
-      if (!any_missing) {
+  if (!any_missing) {
     GPUMAT_EACH_LANE(k) {
       if (k < count) own.add_number(elements[k], first + k * step);
     }

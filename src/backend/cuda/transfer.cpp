@@ -1,7 +1,5 @@
 #include "backend/cuda/transfer.h"
 
-#include <sys/mman.h>
-
 #include <algorithm>
 #include <atomic>
 #include <climits>
@@ -12,6 +10,7 @@
 #include <utility>
 
 #include "backend/cuda/status.h"
+#include "base/huge_pages.h"
 #include "base/tiles.h"
 
 namespace gpumat::cuda {
@@ -34,14 +33,6 @@ void queue_copy(const View& from, const View& to, cudaMemcpyKind kind, cudaStrea
             : cudaMemcpy2DAsync(to.data, to.ld * size, from.data, from.ld * size,
                                 from.shape.rows * size, from.shape.cols, kind, stream),
         "copy data");
-}
-
-// A download goes to new memory, where a fault on every 4 KiB page would cost more than the copy.
-void ask_for_huge_pages(void* memory, std::size_t bytes) {
-  constexpr std::size_t kHugePage = 2 * kMiB;
-  if (std::align(kHugePage, kHugePage, memory, bytes) != nullptr) {
-    madvise(memory, bytes - bytes % kHugePage, MADV_HUGEPAGE);
-  }
 }
 
 // Hands out the tiles of a matrix, each once, to any thread that asks.

@@ -1,6 +1,7 @@
 // cbind() and rbind(). `margin` is the one that the pieces share: 0 for cbind().
 
 #include <algorithm>
+#include <optional>
 #include <vector>
 
 #include "ops/subset.h"
@@ -63,6 +64,38 @@ SEXP joined_names(const std::vector<Piece>& pieces, int margin, Index length) {
   return joined;
 }
 
+SEXP with_dimnames(SEXP x, const std::vector<Piece>& pieces, int margin, SEXP shared) {
+  const Rcpp::Shield<SEXP> result(x);
+  const int other = 1 - margin;
+  const Rcpp::Shield<SEXP> joined(joined_names(pieces, other, extent_along(shape_of(x), other)));
+  if (shared == R_NilValue && joined == R_NilValue) return result;
+  const Rcpp::Shield<SEXP> dimnames(Rf_allocVector(VECSXP, 2));
+  SET_VECTOR_ELT(dimnames, margin, shared);
+  SET_VECTOR_ELT(dimnames, other, joined);
+  Rf_setAttrib(result, R_DimNamesSymbol, dimnames);
+  return result;
+}
+
+struct Binding {
+  std::vector<Piece> pieces;
+  Type type = Type::Logical;
+  Index extent = -1;  // along the margin
+};
+
+// Empty vectors have a say in the type alone.
+std::optional<Binding> binding_of(SEXP objects, SEXP labels, int margin) {
+  Binding binding;
+  for (R_xlen_t k = 0; k < Rf_xlength(objects); ++k) {
+    SEXP x = VECTOR_ELT(objects, k);
+    if (x == R_NilValue) continue;
+    if (!is_operand(x)) return std::nullopt;
+    binding.type = std::max(binding.type, type_of(x));
+    if (is_matrix(x) && binding.extent < 0) binding.extent = extent_along(shape_of(x), margin);
+    if (is_matrix(x) || Rf_xlength(x) > 0) binding.pieces.push_back({x, STRING_ELT(labels, k)});
+  }
+  return binding.extent > 0 ? std::optional(binding) : std::nullopt;
+}
+
 }  // namespace
 
 // NULL if there is no matrix with cells along the margin, or an object that is no operand. Also if
@@ -70,22 +103,12 @@ SEXP joined_names(const std::vector<Piece>& pieces, int margin, Index length) {
 // [[Rcpp::export(rng = false)]]
 SEXP cpp_bind(SEXP objects, SEXP labels, int margin, SEXP checked) {
   return guarded([&] {
-    std::vector<Piece> pieces;
-    Type type = Type::Logical;
-    Index extent = -1;
-    for (R_xlen_t k = 0; k < Rf_xlength(objects); ++k) {
-      SEXP x = VECTOR_ELT(objects, k);
-      if (x == R_NilValue) continue;
-      if (!is_operand(x)) return R_NilValue;
-      type = std::max(type, type_of(x));
-      if (is_matrix(x) && extent < 0) extent = extent_along(shape_of(x), margin);
-      if (is_matrix(x) || Rf_xlength(x) > 0) pieces.push_back({x, STRING_ELT(labels, k)});
+    const auto binding = binding_of(objects, labels, margin);
+    if (!binding) return R_NilValue;
+    const auto& [pieces, type, extent] = *binding;
+    for (const Piece& piece : pieces) {
+      if (checked == R_NilValue && !piece.fits_plainly(margin, extent)) return R_NilValue;
     }
-    if (extent <= 0) return R_NilValue;
-    const auto fits = [&](const Piece& piece) { return piece.fits_plainly(margin, extent); };
-    if (checked == R_NilValue && !std::all_of(pieces.begin(), pieces.end(), fits))
-      return R_NilValue;
-
     const Shape line = margin == 0 ? Shape{extent, 1} : Shape{1, extent};
     std::vector<ValuePtr> values;
     values.reserve(pieces.size());
@@ -93,19 +116,7 @@ SEXP cpp_bind(SEXP objects, SEXP labels, int margin, SEXP checked) {
       SEXP x = piece.object;
       values.push_back(is_matrix(x) ? value_of(x) : recycled_value(x, line));
     }
-    const ValuePtr value = joined(values, margin == 0, type);
-    const Rcpp::Shield<SEXP> result(new_gpu_matrix(value));
-
-    const int other = 1 - margin;
-    const Rcpp::Shield<SEXP> dimnames(Rf_allocVector(VECSXP, 2));
-    SET_VECTOR_ELT(
-        dimnames, margin,
-        checked == R_NilValue ? first_names(pieces, margin) : VECTOR_ELT(checked, margin));
-    SET_VECTOR_ELT(dimnames, other,
-                   joined_names(pieces, other, extent_along(value->shape(), other)));
-    if (VECTOR_ELT(dimnames, 0) != R_NilValue || VECTOR_ELT(dimnames, 1) != R_NilValue) {
-      Rf_setAttrib(result, R_DimNamesSymbol, dimnames);
-    }
-    return static_cast<SEXP>(result);
+    SEXP shared = checked == R_NilValue ? first_names(pieces, margin) : VECTOR_ELT(checked, margin);
+    return with_dimnames(new_gpu_matrix(joined(values, margin == 0, type)), pieces, margin, shared);
   });
 }

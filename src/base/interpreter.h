@@ -229,6 +229,20 @@ GPUMAT_SHARED void compute_unary(Op op, const double* operand, double* result) {
   // clang-format on
 }
 
+// Leaving out the long operations saves a kernel registers.
+template <int N, int Spacing, bool kHasLong>
+GPUMAT_SHARED void compute(Op op, const double* operand, double* result, double* spare) {
+  if (kHasLong && is_long(op)) return compute_long<N, Spacing>(op, operand, nullptr, result, spare);
+  compute_unary<N>(op, operand, result);
+}
+
+template <int N, int Spacing, bool kHasLong>
+GPUMAT_SHARED void compute(Op op, const double* left, const double* right, double* result,
+                           double* spare) {
+  if (kHasLong && is_long(op)) return compute_long<N, Spacing>(op, left, right, result, spare);
+  compute_binary<N>(op, left, right, result);
+}
+
 template <int N>
 GPUMAT_SHARED bool check(Op op, const double* current, int count) {
   using namespace scalar;
@@ -260,8 +274,7 @@ struct Outcome {
   bool found;             // by a check
 };
 
-// Lane k of temporary t is temporaries[(t * N + k) * Spacing]. Leaving out the long operations
-// saves a kernel registers.
+// Lane k of temporary t is temporaries[(t * N + k) * Spacing].
 template <int N, int Spacing, bool kHasLong = true>
 GPUMAT_SHARED Outcome run_lanes(const Program& program, const Lanes& lanes, double* temporaries,
                                 double (&accumulator)[N], double* offered = nullptr) {
@@ -282,11 +295,7 @@ GPUMAT_SHARED Outcome run_lanes(const Program& program, const Lanes& lanes, doub
       GPUMAT_EACH_LANE(k) temporaries[(slot + k) * Spacing] = current[k];
     } else if (step.source == Source::None) {
       if (is_check(step.op)) found |= check<N>(step.op, current, lanes.count);
-      if (kHasLong && is_long(step.op)) {
-        compute_long<N, Spacing>(step.op, current, nullptr, result, spare);
-      } else {
-        compute_unary<N>(step.op, current, result);
-      }
+      compute<N, Spacing, kHasLong>(step.op, current, result, spare);
       current = result;
     } else {
       const double* argument = loaded;
@@ -296,11 +305,7 @@ GPUMAT_SHARED Outcome run_lanes(const Program& program, const Lanes& lanes, doub
         GPUMAT_EACH_LANE(k) loaded[k] = temporaries[(slot + k) * Spacing];
       }
       if (step.reversed) exchange(current, argument, accumulator, loaded);
-      if (kHasLong && is_long(step.op)) {
-        compute_long<N, Spacing>(step.op, current, argument, result, spare);
-      } else {
-        compute_binary<N>(step.op, current, argument, result);
-      }
+      compute<N, Spacing, kHasLong>(step.op, current, argument, result, spare);
       current = result;
     }
   }

@@ -180,7 +180,8 @@ test_that("variances keep their accuracy beside a large mean or an outlier", {
   expect_equal(apply(t(x), 1, sd) / sqrt(want), rep(1, 3), tolerance = 1e-14)
   expect_like_base(function(x) apply(x, 2, var), cbind(c(1e308, -1e308, 0), c(1e154, -1e154, 0)))
   wide <- cbind(rep(c(-5e153, 5e153), 1500), c(numeric(2999), 1e155))
-  expect_each_like_base(function(x) c(apply(x, 2, var), apply(t(x), 1, sd)), wide, .tolerance = 1e-13)
+  spreads <- function(x) c(apply(x, 2, var), apply(t(x), 1, sd))
+  expect_each_like_base(spreads, wide, .tolerance = 1e-13)
 })
 
 test_that("only the CPU keeps a variable's exp() while summing its margins", {

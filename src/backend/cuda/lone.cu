@@ -46,7 +46,7 @@ struct Cursor {
 // With a constant on the right, the compiler takes what depends on it alone out of the loop.
 template <class T, bool kRightStored>
 __global__ void __launch_bounds__(kThreads, V_B)
-    compute(const LoneStep lone, const Tiling<kLanes> tiling, const View out, int* found) {
+    compute_lone(const LoneStep lone, const Tiling<kLanes> tiling, const View out, int* found) {
   const Lanes lanes = tiling.lanes();
   if (lanes.count == 0) return;
   Cursor<T> left(lone.left, lanes);
@@ -73,7 +73,7 @@ __global__ void __launch_bounds__(kThreads, V_B)
 
 template <class T>
 auto kernel_for(const LoneStep& lone) {
-  return lone.right.data != nullptr ? compute<T, true> : compute<T, false>;
+  return lone.right.data != nullptr ? compute_lone<T, true> : compute_lone<T, false>;
 }
 
 }  // namespace

@@ -206,16 +206,23 @@ def main() -> None:
         "product_loop": looped(peer, peer.operations["product"]),
         "add_loop": looped(peer, peer.operations["add"]),
     }
+
+    def measure(name: str, n: str) -> float | None:
+        if "x" in n:
+            return time_expression(peer, sys.argv[1], name, n)
+        if name not in operations:
+            return None
+        originals = [make_input(peer, kind, int(n)) for kind in INPUTS.get(name, ("general",))]
+        steps = LOOP_STEPS if name.endswith("_loop") else 1
+        return median_seconds(peer, operations[name], originals) / steps
+
     for row in sys.argv[2:]:
         name, n = row.split(":")
-        seconds = None
-        if "x" in n:
-            seconds = time_expression(peer, sys.argv[1], name, n)
-        elif name in operations:
-            kinds = INPUTS.get(name, ("general",))
-            originals = [make_input(peer, kind, int(n)) for kind in kinds]
-            steps = LOOP_STEPS if name.endswith("_loop") else 1
-            seconds = median_seconds(peer, operations[name], originals) / steps
+        try:
+            seconds = measure(name, n)
+        except Exception as error:  # a function that this peer lacks leaves a gap in the table
+            print(f"  {row} failed: {error!r:.200}", file=sys.stderr)
+            continue
         if seconds is not None:
             print(f"row,{name},{n},{1000 * seconds:.4g},,{peer.version}", flush=True)
 

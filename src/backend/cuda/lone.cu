@@ -6,20 +6,11 @@
 #include "backend/cuda/interpreting.h"
 #include "backend/cuda/kernels.h"
 
-#ifndef V_K
-#define V_K 16
-#endif
-#ifndef V_B
-#define V_B 9
-#endif
-#ifndef V_U
-#define V_U 1
-#endif
 namespace gpumat::cuda {
 namespace {
 
-constexpr int kLanes = V_K;
-constexpr int kU = V_U;
+constexpr int kLanes = 16;
+constexpr int kBlocksAtOnce = 9;  // the most that leaves every function its registers
 
 // Steps through a thread's lanes of a stored input, one read ahead; or stays on a constant.
 template <class T>
@@ -45,7 +36,7 @@ struct Cursor {
 
 // With a constant on the right, the compiler takes what depends on it alone out of the loop.
 template <class T, bool kRightStored>
-__global__ void __launch_bounds__(kThreads, V_B)
+__global__ void __launch_bounds__(kThreads, kBlocksAtOnce)
     compute_lone(const LoneStep lone, const Tiling<kLanes> tiling, const View out, int* found) {
   const Lanes lanes = tiling.lanes();
   if (lanes.count == 0) return;
@@ -54,7 +45,7 @@ __global__ void __launch_bounds__(kThreads, V_B)
   const Destination to = place_in(out, lanes);
   auto* result = static_cast<T*>(to.first);
   const auto each = [&](auto function) {
-#pragma unroll kU
+#pragma unroll 1
     for (int more = lanes.count - 1; more >= 0; --more, result += to.step) {
       const double number = function(left.take(more > 0 && lone.left.data != nullptr),
                                      right.take(more > 0 && kRightStored));

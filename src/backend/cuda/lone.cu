@@ -10,7 +10,7 @@ namespace gpumat::cuda {
 namespace {
 
 constexpr int kLanes = 16;
-constexpr int kBlocksAtOnce = 9;  // the most that leaves every function its registers
+constexpr int kBlocksAtOnce = 8;  // a Turing multiprocessor holds no more
 
 // Steps through a thread's lanes of a stored input, one read ahead; or stays on a constant.
 template <class T>

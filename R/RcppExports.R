@@ -125,6 +125,10 @@ cpp_reduce <- function(x, margin, statistics, skips_missing) {
     .Call(`_gpumat_cpp_reduce`, x, margin, statistics, skips_missing)
 }
 
+cpp_margin <- function(x, margin, statistic, na_rm, is_reused) {
+    .Call(`_gpumat_cpp_margin`, x, margin, statistic, na_rm, is_reused)
+}
+
 cpp_cumulate <- function(x, statistic) {
     .Call(`_gpumat_cpp_cumulate`, x, statistic)
 }
@@ -155,10 +159,6 @@ cpp_name_among <- function(f, names, environment) {
 
 cpp_sync <- function(x) {
     .Call(`_gpumat_cpp_sync`, x)
-}
-
-cpp_expect_reuse <- function(x) {
-    .Call(`_gpumat_cpp_expect_reuse`, x)
 }
 
 cpp_backend <- function() {

@@ -27,12 +27,11 @@ NULL
 set_margin_method <- function(name, margin, statistic) {
   original <- get(name, baseenv())
   method <- function(x, na.rm = FALSE, dims = 1, ...) {
-    if (!is_device_matrix(x) || !is_flag(na.rm) || !isTRUE(dims == 1) || ...length() > 0L) {
-      return(on_host(original, x, na.rm, dims, ...))
+    result <- if ((missing(dims) || isTRUE(dims == 1)) && ...length() == 0L) {
+      # A variable is likely to be used again, as in e / rowSums(e).
+      .Call(`_gpumat_cpp_margin`, x, margin, statistic, na.rm, is.name(substitute(x)))
     }
-    # A variable is likely to be used again, as in e / rowSums(e).
-    if (is.name(substitute(x))) cpp_expect_reuse(x)
-    cpp_to_vector(cpp_reduce(x, margin, statistic, na.rm), dimnames(x)[[margin]])
+    if (is.null(result)) on_host(original, x, na.rm, dims, ...) else result
   }
   setMethod(name, "gpuMatrix", method, where = topenv())
 }

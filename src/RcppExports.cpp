@@ -356,6 +356,20 @@ BEGIN_RCPP
     return rcpp_result_gen;
 END_RCPP
 }
+// cpp_margin
+SEXP cpp_margin(SEXP x, int margin, SEXP statistic, SEXP na_rm, bool is_reused);
+RcppExport SEXP _gpumat_cpp_margin(SEXP xSEXP, SEXP marginSEXP, SEXP statisticSEXP, SEXP na_rmSEXP, SEXP is_reusedSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< SEXP >::type x(xSEXP);
+    Rcpp::traits::input_parameter< int >::type margin(marginSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type statistic(statisticSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type na_rm(na_rmSEXP);
+    Rcpp::traits::input_parameter< bool >::type is_reused(is_reusedSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_margin(x, margin, statistic, na_rm, is_reused));
+    return rcpp_result_gen;
+END_RCPP
+}
 // cpp_cumulate
 SEXP cpp_cumulate(SEXP x, SEXP statistic);
 RcppExport SEXP _gpumat_cpp_cumulate(SEXP xSEXP, SEXP statisticSEXP) {
@@ -443,16 +457,6 @@ BEGIN_RCPP
     Rcpp::RObject rcpp_result_gen;
     Rcpp::traits::input_parameter< SEXP >::type x(xSEXP);
     rcpp_result_gen = Rcpp::wrap(cpp_sync(x));
-    return rcpp_result_gen;
-END_RCPP
-}
-// cpp_expect_reuse
-SEXP cpp_expect_reuse(SEXP x);
-RcppExport SEXP _gpumat_cpp_expect_reuse(SEXP xSEXP) {
-BEGIN_RCPP
-    Rcpp::RObject rcpp_result_gen;
-    Rcpp::traits::input_parameter< SEXP >::type x(xSEXP);
-    rcpp_result_gen = Rcpp::wrap(cpp_expect_reuse(x));
     return rcpp_result_gen;
 END_RCPP
 }
@@ -575,6 +579,7 @@ static const R_CallMethodDef CallEntries[] = {
     {"_gpumat_cpp_transpose", (DL_FUNC) &_gpumat_cpp_transpose, 1},
     {"_gpumat_cpp_reduce_all", (DL_FUNC) &_gpumat_cpp_reduce_all, 3},
     {"_gpumat_cpp_reduce", (DL_FUNC) &_gpumat_cpp_reduce, 4},
+    {"_gpumat_cpp_margin", (DL_FUNC) &_gpumat_cpp_margin, 5},
     {"_gpumat_cpp_cumulate", (DL_FUNC) &_gpumat_cpp_cumulate, 2},
     {"_gpumat_cpp_cumulate_columns", (DL_FUNC) &_gpumat_cpp_cumulate_columns, 2},
     {"_gpumat_cpp_sum_groups", (DL_FUNC) &_gpumat_cpp_sum_groups, 4},
@@ -583,7 +588,6 @@ static const R_CallMethodDef CallEntries[] = {
     {"_gpumat_cpp_order", (DL_FUNC) &_gpumat_cpp_order, 2},
     {"_gpumat_cpp_name_among", (DL_FUNC) &_gpumat_cpp_name_among, 3},
     {"_gpumat_cpp_sync", (DL_FUNC) &_gpumat_cpp_sync, 1},
-    {"_gpumat_cpp_expect_reuse", (DL_FUNC) &_gpumat_cpp_expect_reuse, 1},
     {"_gpumat_cpp_backend", (DL_FUNC) &_gpumat_cpp_backend, 0},
     {"_gpumat_cpp_describe", (DL_FUNC) &_gpumat_cpp_describe, 0},
     {"_gpumat_cpp_stats", (DL_FUNC) &_gpumat_cpp_stats, 0},

@@ -16,11 +16,6 @@ namespace {
 
 Index extent_along(Shape shape, int margin) { return margin == 0 ? shape.rows : shape.cols; }
 
-SEXP names_along(SEXP matrix, int margin) {
-  SEXP dimnames = Rf_getAttrib(matrix, R_DimNamesSymbol);
-  return dimnames == R_NilValue ? R_NilValue : VECTOR_ELT(dimnames, margin);
-}
-
 // A vector makes one row or column, which its argument's label names.
 struct Piece {
   SEXP object;

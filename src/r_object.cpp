@@ -10,9 +10,6 @@
 namespace gpumat::r {
 namespace {
 
-// Shorter vectors are usually read at once, and cost little to send back.
-constexpr Index kMinDeviceVector = 128;
-
 SEXP class_attribute() {
   static SEXP value = [] {
     Rcpp::CharacterVector name("gpuMatrix");

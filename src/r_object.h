@@ -10,6 +10,9 @@
 
 namespace gpumat::r {
 
+// Shorter vectors are usually read at once, and cost little to send back.
+constexpr Index kMinDeviceVector = 128;
+
 // A gpuMatrix or a classless vector, of a type that the device holds. Anything else is left to base
 // R. Some base functions leave the class on what is no longer a numeric matrix.
 bool is_operand(SEXP x);
@@ -18,6 +21,12 @@ bool is_operand(SEXP x);
 Shape shape_of(SEXP x);
 
 inline bool is_matrix(SEXP x) { return Rf_isMatrix(x) == TRUE; }
+
+// The names of the rows (margin 0) or columns of a matrix.
+inline SEXP names_along(SEXP matrix, int margin) {
+  SEXP dimnames = Rf_getAttrib(matrix, R_DimNamesSymbol);
+  return dimnames == R_NilValue ? R_NilValue : VECTOR_ELT(dimnames, margin);
+}
 
 // The elements of an operand under its own shape. Uploads them if need be.
 ValuePtr value_of(SEXP x);

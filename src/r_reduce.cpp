@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <array>
 
+#include "backend/backend.h"
+#include "core/evaluate.h"
 #include "core/graph.h"
 #include "ops/reduce.h"
 #include "ops/sort.h"
@@ -49,6 +51,30 @@ SEXP cpp_reduce(SEXP x, int margin, SEXP statistics, bool skips_missing) {
     const Type type = reduction.statistics[0] >= Statistic::FirstMax ? Type::Integer : Type::Double;
     return new_gpu_matrix(
         reduce(value_of(x), margin == 1 ? Over::Row : Over::Column, reduction, type));
+  });
+}
+
+// rowSums() and its kin; NULL if x is no numeric matrix or na_rm no flag.
+// [[Rcpp::export(rng = false)]]
+SEXP cpp_margin(SEXP x, int margin, SEXP statistic, SEXP na_rm, bool is_reused) {
+  return guarded([&] {
+    const bool is_flag =
+        TYPEOF(na_rm) == LGLSXP && Rf_xlength(na_rm) == 1 && LOGICAL_ELT(na_rm, 0) != NA_LOGICAL;
+    if (!is_operand(x) || !is_matrix(x) || !is_flag) return R_NilValue;
+    const Reduction reduction = reduction_named(statistic, LOGICAL_ELT(na_rm, 0) != FALSE);
+    const Over over = margin == 1 ? Over::Row : Over::Column;
+    const ValuePtr value = value_of(x);
+    if (is_reused) expect_reuse(*value);
+    SEXP names = names_along(x, margin - 1);
+    const Index lines = count_lines(value->shape(), over);
+    if (lines >= kMinDeviceVector || value->shape().empty()) {
+      return new_plain_vector(reduce(value, over, reduction, Type::Double), names);
+    }
+    static_assert(kMinDeviceVector * sizeof(double) <= Backend::kMailboxBytes);
+    const Rcpp::Shield<SEXP> result(new_uninitialised(Type::Double, lines));
+    reduce_to_host(value, over, reduction, REAL(result));
+    Rf_setAttrib(result, R_NamesSymbol, names);
+    return static_cast<SEXP>(result);
   });
 }
 

@@ -45,14 +45,6 @@ SEXP cpp_sync(SEXP x) {
 }
 
 // [[Rcpp::export(rng = false)]]
-SEXP cpp_expect_reuse(SEXP x) {
-  return guarded([&] {
-    if (is_on_device_alone(x)) expect_reuse(*resident_value(x));
-    return R_NilValue;
-  });
-}
-
-// [[Rcpp::export(rng = false)]]
 SEXP cpp_backend() {
   return guarded([] { return Rf_mkString(Runtime::get().backend_name()); });
 }

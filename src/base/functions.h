@@ -71,6 +71,8 @@ GPUMAT_SHARED double finite_power(double x, double y) {
 }
 
 GPUMAT_SHARED double power(double x, double y) {
+  // The slowest case goes first, so that it has the fewest tests.
+  if (x > 0 && fabs(y - rint(y)) > 0 && y != 0.5) return pow(x, y);
   if (y == 2) return x * x;
   if (x != 0 && y != 0 && is_finite(x) && is_finite(y)) return finite_power(x, y);
   if (x == 1 || y == 0) return 1;

@@ -36,7 +36,7 @@ ValuePtr scanned(const ValuePtr& x, Shape shape, Statistic statistic, Type type)
 
 ValuePtr reduce(const ValuePtr& x, Over over, const Reduction& reduction, Type type) {
   prepare_to_read(x);
-  const Index lines = over == Over::Row ? x->shape().rows : x->shape().cols;
+  const Index lines = count_lines(x->shape(), over);
   const Matrix result = Matrix::allocate(type, {lines, reduction.count});
   if (x->shape().empty()) {
     for (int k = 0; k < reduction.count; ++k) {
@@ -46,6 +46,13 @@ ValuePtr reduce(const ValuePtr& x, Over over, const Reduction& reduction, Type t
     summarise(*x, {0, 0, x->shape()}, over, reduction, result.view());
   }
   return stored(result, bounds_of_statistic(*x, reduction.statistics[0], type));
+}
+
+void reduce_to_host(const ValuePtr& x, Over over, const Reduction& reduction, double* to) {
+  prepare_to_read(x);
+  const View out = mailbox(Type::Double, {count_lines(x->shape(), over), reduction.count});
+  summarise(*x, {0, 0, x->shape()}, over, reduction, out);
+  collect_mail(out, to);
 }
 
 Statistics reduce_window(Value& x, const Window& window, const Reduction& reduction) {

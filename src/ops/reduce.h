@@ -13,10 +13,17 @@ namespace gpumat {
 
 using Statistics = std::array<double, Reduction::kMaxStatistics>;
 
+inline Index count_lines(Shape shape, Over over) {
+  return over == Over::Row ? shape.rows : shape.cols;
+}
+
 // A row for each column or row of x, and a column for each statistic.
 ValuePtr reduce(const ValuePtr& x, Over over, const Reduction& reduction, Type type);
 
-// These give their results on the host.
+// The same on the host, for a matrix that is not empty and results that fit the mailbox.
+void reduce_to_host(const ValuePtr& x, Over over, const Reduction& reduction, double* to);
+
+// These too give their results on the host.
 Statistics reduce_window(Value& x, const Window& window, const Reduction& reduction);
 Statistics reduce_all(const ValuePtr& x, const Reduction& reduction);
 // Of the elements that are not missing; from Inf to -Inf if there are none.

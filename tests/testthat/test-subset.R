@@ -117,12 +117,16 @@ test_that("an old version can be read when the pool is full", {
 })
 
 test_that("a long line of old versions is freed without recursion", {
-  x <- first <- gpuMatrix(0L, 7000, 7000)
-  for (i in 1:45000) x[i] <- 1L
-  invisible(gc())
-  rm(first)
-  invisible(gc())
-  expect_identical(sum(x), 45000L)
+  # The freeing is the same on either back end, and this is slow under compute-sanitizer.
+  got <- in_new_process(quote({
+    x <- first <- gpuMatrix(0L, 7000, 7000)
+    for (i in 1:45000) x[i] <- 1L
+    invisible(gc())
+    rm(first)
+    invisible(gc())
+    sum(x)
+  }), c(GPUMAT_BACKEND = "cpu"))
+  expect_identical(got, 45000L)
 })
 
 test_that("a bad subscript downloads nothing", {

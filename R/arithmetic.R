@@ -12,7 +12,8 @@
 #' Types, `NA`, attributes, warnings and errors are as in base R.
 #'
 #' These operations are deferred: a chain of them runs as one pass, with no
-#' temporaries, when its result is needed, together with a reduction at its end.
+#' temporaries, when its result is needed, together with a reduction at its end
+#' ([margins] has one exception).
 #' A step that might warn, such as `log(x)` or integer `+`, runs at once, so that
 #' the warning comes at its own line. It too is deferred if its operand is known
 #' to be in range, as in `log(1 + exp(x))` or `sqrt(x^2 + y^2)`.

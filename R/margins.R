@@ -5,6 +5,9 @@
 #' and `prop.table()`, run on the device. They are as accurate and repeatable as
 #' the other [summaries].
 #'
+#' On the CPU back end, the first four store a deferred variable that calls
+#' [exp()] or the like, if there is room, so that `e / rowSums(e)` computes it once.
+#'
 #' @param x A gpuMatrix.
 #' @param group,reorder,na.rm,... As in base R.
 #' @return `rowsum()` and `proportions()` return a gpuMatrix. The others return a

@@ -7,8 +7,10 @@
 #'
 #' Sums and products carry their rounding errors along, so they are at least as
 #' accurate as base R's, which use long doubles: the mean of equal numbers is
-#' exactly that number. The same call gives the same bits every time. Of `NA`
-#' and `NaN` together, the result is `NA`.
+#' exactly that number. A program gives the same bits from run to run. The order
+#' of the additions depends on the model of card, and on whether `x` is still
+#' deferred, which seldom shows in a sum but may in the last bits of a variance.
+#' Of `NA` and `NaN` together, the result is `NA`.
 #'
 #' R looks for a method on the first argument alone, so write `max(x, 0)`, not
 #' `max(0, x)`. `norm(x, "2")` runs on the host.

@@ -24,7 +24,8 @@ Another operand may be a gpuMatrix, a matrix, or a vector, which is recycled.
 Types, \code{NA}, attributes, warnings and errors are as in base R.
 
 These operations are deferred: a chain of them runs as one pass, with no
-temporaries, when its result is needed, together with a reduction at its end.
+temporaries, when its result is needed, together with a reduction at its end
+(\link{margins} has one exception).
 A step that might warn, such as \code{log(x)} or integer \code{+}, runs at once, so that
 the warning comes at its own line. It too is deferred if its operand is known
 to be in range, as in \code{log(1 + exp(x))} or \code{sqrt(x^2 + y^2)}.

@@ -23,6 +23,10 @@ long, so that \code{x / rowSums(x)} moves nothing.
 and \code{prop.table()}, run on the device. They are as accurate and repeatable as
 the other \link{summaries}.
 }
+\details{
+On the CPU back end, the first four store a deferred variable that calls
+\code{\link[=exp]{exp()}} or the like, if there is room, so that \code{e / rowSums(e)} computes it once.
+}
 \examples{
 x <- as.gpuMatrix(iris[1:4])
 colMeans(x)

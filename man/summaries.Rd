@@ -27,8 +27,10 @@ steps before them, and return ordinary R values. \code{\link[=cumsum]{cumsum()}}
 \details{
 Sums and products carry their rounding errors along, so they are at least as
 accurate as base R's, which use long doubles: the mean of equal numbers is
-exactly that number. The same call gives the same bits every time. Of \code{NA}
-and \code{NaN} together, the result is \code{NA}.
+exactly that number. A program gives the same bits from run to run. The order
+of the additions depends on the model of card, and on whether \code{x} is still
+deferred, which seldom shows in a sum but may in the last bits of a variance.
+Of \code{NA} and \code{NaN} together, the result is \code{NA}.
 
 R looks for a method on the first argument alone, so write \code{max(x, 0)}, not
 \code{max(0, x)}. \code{norm(x, "2")} runs on the host.

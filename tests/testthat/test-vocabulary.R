@@ -17,8 +17,7 @@ test_that("every function in the benchmark gives base R's answer without a downl
       set.seed(2)
       moved <- traffic(got <- gpu_sync(do.call(entry$run, converted)))
       expect_null(difference(host(got), want, 1e-12), label = name)
-      # Rows and columns by number are worked out on the host.
-      if (!name %in% c("apply_other", "which_arr.ind")) {
+      if (name != "apply_other") {
         expect_lt(moved$down, prod(dim) / 4, label = name)
       }
     }

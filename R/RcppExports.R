@@ -49,18 +49,6 @@ cpp_diagonal <- function(x, names) {
     .Call(`_gpumat_cpp_diagonal`, x, names)
 }
 
-cpp_solve <- function(a, b, tol) {
-    .Call(`_gpumat_cpp_solve`, a, b, tol)
-}
-
-cpp_inverse <- function(a, tol) {
-    .Call(`_gpumat_cpp_inverse`, a, tol)
-}
-
-cpp_determinant <- function(a, logarithm) {
-    .Call(`_gpumat_cpp_determinant`, a, logarithm)
-}
-
 cpp_chol <- function(a) {
     .Call(`_gpumat_cpp_chol`, a)
 }
@@ -177,8 +165,36 @@ cpp_check_fits <- function(rows, cols, is_double) {
     .Call(`_gpumat_cpp_check_fits`, rows, cols, is_double)
 }
 
+cpp_force_route <- function(block_size, vendor) {
+    .Call(`_gpumat_cpp_force_route`, block_size, vendor)
+}
+
 cpp_shrink <- function() {
     .Call(`_gpumat_cpp_shrink`)
+}
+
+cpp_solve <- function(a, b, tol) {
+    .Call(`_gpumat_cpp_solve`, a, b, tol)
+}
+
+cpp_determinant <- function(a, logarithm) {
+    .Call(`_gpumat_cpp_determinant`, a, logarithm)
+}
+
+cpp_lu <- function(a) {
+    .Call(`_gpumat_cpp_lu`, a)
+}
+
+cpp_lu_solve <- function(factors, pivots, norm, b, tol) {
+    .Call(`_gpumat_cpp_lu_solve`, factors, pivots, norm, b, tol)
+}
+
+cpp_lu_determinant <- function(factors, pivots, logarithm) {
+    .Call(`_gpumat_cpp_lu_determinant`, factors, pivots, logarithm)
+}
+
+cpp_inverse_norm <- function(x, kind, infinity_norm) {
+    .Call(`_gpumat_cpp_inverse_norm`, x, kind, infinity_norm)
 }
 
 cpp_extract <- function(x, given, j, drop) {

@@ -55,7 +55,7 @@ with_dimnames <- function(x, rows, cols) {
 # These two return NULL for what is left to base R.
 device_inverse <- function(a, tol) {
   check_system(a)
-  with_dimnames(cpp_inverse(a, tol), colnames(a), rownames(a))
+  with_dimnames(cpp_solve(a, NULL, tol), colnames(a), rownames(a))
 }
 
 device_solve <- function(a, b, tol) {

@@ -146,40 +146,6 @@ BEGIN_RCPP
     return rcpp_result_gen;
 END_RCPP
 }
-// cpp_solve
-SEXP cpp_solve(SEXP a, SEXP b, double tol);
-RcppExport SEXP _gpumat_cpp_solve(SEXP aSEXP, SEXP bSEXP, SEXP tolSEXP) {
-BEGIN_RCPP
-    Rcpp::RObject rcpp_result_gen;
-    Rcpp::traits::input_parameter< SEXP >::type a(aSEXP);
-    Rcpp::traits::input_parameter< SEXP >::type b(bSEXP);
-    Rcpp::traits::input_parameter< double >::type tol(tolSEXP);
-    rcpp_result_gen = Rcpp::wrap(cpp_solve(a, b, tol));
-    return rcpp_result_gen;
-END_RCPP
-}
-// cpp_inverse
-SEXP cpp_inverse(SEXP a, double tol);
-RcppExport SEXP _gpumat_cpp_inverse(SEXP aSEXP, SEXP tolSEXP) {
-BEGIN_RCPP
-    Rcpp::RObject rcpp_result_gen;
-    Rcpp::traits::input_parameter< SEXP >::type a(aSEXP);
-    Rcpp::traits::input_parameter< double >::type tol(tolSEXP);
-    rcpp_result_gen = Rcpp::wrap(cpp_inverse(a, tol));
-    return rcpp_result_gen;
-END_RCPP
-}
-// cpp_determinant
-SEXP cpp_determinant(SEXP a, bool logarithm);
-RcppExport SEXP _gpumat_cpp_determinant(SEXP aSEXP, SEXP logarithmSEXP) {
-BEGIN_RCPP
-    Rcpp::RObject rcpp_result_gen;
-    Rcpp::traits::input_parameter< SEXP >::type a(aSEXP);
-    Rcpp::traits::input_parameter< bool >::type logarithm(logarithmSEXP);
-    rcpp_result_gen = Rcpp::wrap(cpp_determinant(a, logarithm));
-    return rcpp_result_gen;
-END_RCPP
-}
 // cpp_chol
 SEXP cpp_chol(SEXP a);
 RcppExport SEXP _gpumat_cpp_chol(SEXP aSEXP) {
@@ -499,12 +465,94 @@ BEGIN_RCPP
     return rcpp_result_gen;
 END_RCPP
 }
+// cpp_force_route
+SEXP cpp_force_route(int block_size, bool vendor);
+RcppExport SEXP _gpumat_cpp_force_route(SEXP block_sizeSEXP, SEXP vendorSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< int >::type block_size(block_sizeSEXP);
+    Rcpp::traits::input_parameter< bool >::type vendor(vendorSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_force_route(block_size, vendor));
+    return rcpp_result_gen;
+END_RCPP
+}
 // cpp_shrink
 SEXP cpp_shrink();
 RcppExport SEXP _gpumat_cpp_shrink() {
 BEGIN_RCPP
     Rcpp::RObject rcpp_result_gen;
     rcpp_result_gen = Rcpp::wrap(cpp_shrink());
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_solve
+SEXP cpp_solve(SEXP a, SEXP b, double tol);
+RcppExport SEXP _gpumat_cpp_solve(SEXP aSEXP, SEXP bSEXP, SEXP tolSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< SEXP >::type a(aSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type b(bSEXP);
+    Rcpp::traits::input_parameter< double >::type tol(tolSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_solve(a, b, tol));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_determinant
+SEXP cpp_determinant(SEXP a, bool logarithm);
+RcppExport SEXP _gpumat_cpp_determinant(SEXP aSEXP, SEXP logarithmSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< SEXP >::type a(aSEXP);
+    Rcpp::traits::input_parameter< bool >::type logarithm(logarithmSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_determinant(a, logarithm));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_lu
+SEXP cpp_lu(SEXP a);
+RcppExport SEXP _gpumat_cpp_lu(SEXP aSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< SEXP >::type a(aSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_lu(a));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_lu_solve
+SEXP cpp_lu_solve(SEXP factors, const std::vector<int>& pivots, double norm, SEXP b, double tol);
+RcppExport SEXP _gpumat_cpp_lu_solve(SEXP factorsSEXP, SEXP pivotsSEXP, SEXP normSEXP, SEXP bSEXP, SEXP tolSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< SEXP >::type factors(factorsSEXP);
+    Rcpp::traits::input_parameter< const std::vector<int>& >::type pivots(pivotsSEXP);
+    Rcpp::traits::input_parameter< double >::type norm(normSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type b(bSEXP);
+    Rcpp::traits::input_parameter< double >::type tol(tolSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_lu_solve(factors, pivots, norm, b, tol));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_lu_determinant
+SEXP cpp_lu_determinant(SEXP factors, const std::vector<int>& pivots, bool logarithm);
+RcppExport SEXP _gpumat_cpp_lu_determinant(SEXP factorsSEXP, SEXP pivotsSEXP, SEXP logarithmSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< SEXP >::type factors(factorsSEXP);
+    Rcpp::traits::input_parameter< const std::vector<int>& >::type pivots(pivotsSEXP);
+    Rcpp::traits::input_parameter< bool >::type logarithm(logarithmSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_lu_determinant(factors, pivots, logarithm));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_inverse_norm
+SEXP cpp_inverse_norm(SEXP x, SEXP kind, bool infinity_norm);
+RcppExport SEXP _gpumat_cpp_inverse_norm(SEXP xSEXP, SEXP kindSEXP, SEXP infinity_normSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< SEXP >::type x(xSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type kind(kindSEXP);
+    Rcpp::traits::input_parameter< bool >::type infinity_norm(infinity_normSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_inverse_norm(x, kind, infinity_norm));
     return rcpp_result_gen;
 END_RCPP
 }
@@ -560,9 +608,6 @@ static const R_CallMethodDef CallEntries[] = {
     {"_gpumat_cpp_recycle", (DL_FUNC) &_gpumat_cpp_recycle, 3},
     {"_gpumat_cpp_numbering", (DL_FUNC) &_gpumat_cpp_numbering, 3},
     {"_gpumat_cpp_diagonal", (DL_FUNC) &_gpumat_cpp_diagonal, 2},
-    {"_gpumat_cpp_solve", (DL_FUNC) &_gpumat_cpp_solve, 3},
-    {"_gpumat_cpp_inverse", (DL_FUNC) &_gpumat_cpp_inverse, 2},
-    {"_gpumat_cpp_determinant", (DL_FUNC) &_gpumat_cpp_determinant, 2},
     {"_gpumat_cpp_chol", (DL_FUNC) &_gpumat_cpp_chol, 1},
     {"_gpumat_cpp_chol2inv", (DL_FUNC) &_gpumat_cpp_chol2inv, 2},
     {"_gpumat_cpp_backsolve", (DL_FUNC) &_gpumat_cpp_backsolve, 5},
@@ -592,7 +637,14 @@ static const R_CallMethodDef CallEntries[] = {
     {"_gpumat_cpp_describe", (DL_FUNC) &_gpumat_cpp_describe, 0},
     {"_gpumat_cpp_stats", (DL_FUNC) &_gpumat_cpp_stats, 0},
     {"_gpumat_cpp_check_fits", (DL_FUNC) &_gpumat_cpp_check_fits, 3},
+    {"_gpumat_cpp_force_route", (DL_FUNC) &_gpumat_cpp_force_route, 2},
     {"_gpumat_cpp_shrink", (DL_FUNC) &_gpumat_cpp_shrink, 0},
+    {"_gpumat_cpp_solve", (DL_FUNC) &_gpumat_cpp_solve, 3},
+    {"_gpumat_cpp_determinant", (DL_FUNC) &_gpumat_cpp_determinant, 2},
+    {"_gpumat_cpp_lu", (DL_FUNC) &_gpumat_cpp_lu, 1},
+    {"_gpumat_cpp_lu_solve", (DL_FUNC) &_gpumat_cpp_lu_solve, 5},
+    {"_gpumat_cpp_lu_determinant", (DL_FUNC) &_gpumat_cpp_lu_determinant, 3},
+    {"_gpumat_cpp_inverse_norm", (DL_FUNC) &_gpumat_cpp_inverse_norm, 3},
     {"_gpumat_cpp_extract", (DL_FUNC) &_gpumat_cpp_extract, 4},
     {"_gpumat_cpp_assign", (DL_FUNC) &_gpumat_cpp_assign, 4},
     {"_gpumat_cpp_assign_where", (DL_FUNC) &_gpumat_cpp_assign_where, 3},

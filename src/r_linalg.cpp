@@ -8,7 +8,6 @@
 #include "base/error.h"
 #include "ops/cholesky.h"
 #include "ops/diagonal.h"
-#include "ops/lu.h"
 #include "ops/triangular.h"
 #include "r_altrep.h"
 #include "r_guard.h"
@@ -20,25 +19,6 @@ using namespace gpumat::r;
 // [[Rcpp::export(rng = false)]]
 SEXP cpp_diagonal(SEXP x, SEXP names) {
   return guarded([&] { return new_plain_vector(diagonal(value_of(x)), names); });
-}
-
-// [[Rcpp::export(rng = false)]]
-SEXP cpp_solve(SEXP a, SEXP b, double tol) {
-  return guarded([&] { return new_gpu_matrix(solve(value_of(a), value_of(b), tol)); });
-}
-
-// [[Rcpp::export(rng = false)]]
-SEXP cpp_inverse(SEXP a, double tol) {
-  return guarded([&] { return new_gpu_matrix(inverse(value_of(a), tol)); });
-}
-
-// The modulus and the sign.
-// [[Rcpp::export(rng = false)]]
-SEXP cpp_determinant(SEXP a, bool logarithm) {
-  return guarded([&] {
-    const auto result = determinant(value_of(a), logarithm);
-    return result ? Rcpp::wrap(Rcpp::List::create(result->modulus, result->sign)) : R_NilValue;
-  });
 }
 
 // [[Rcpp::export(rng = false)]]

@@ -5,6 +5,7 @@
 
 #include "core/evaluate.h"
 #include "core/runtime.h"
+#include "ops/steps.h"
 #include "r_altrep.h"
 #include "r_guard.h"
 
@@ -20,10 +21,20 @@ void collect(Collection kind) {
 
 void notify(const std::string& text) { Rcpp::Function("message", R_BaseEnv)(text); }
 
+// R signals the interrupt itself, as it does a time limit, and its jump unwinds the C++ stack.
+void check_interrupt() {
+  Rcpp::unwindProtect([] {
+    R_CheckUserInterrupt();
+    return R_NilValue;
+  });
+}
+
 }  // namespace
 
 // [[Rcpp::init]]
-void offer_host_services(DllInfo* /*dll*/) { Runtime::configure({collect, notify}); }
+void offer_host_services(DllInfo* /*dll*/) {
+  Runtime::configure({collect, notify, check_interrupt});
+}
 
 // [[Rcpp::export(rng = false)]]
 SEXP cpp_sync(SEXP x) {
@@ -80,6 +91,16 @@ SEXP cpp_stats() {
 SEXP cpp_check_fits(int rows, int cols, bool is_double) {
   return guarded([&] {
     pool().refuse_if_too_large(bytes_of(is_double ? Type::Double : Type::Logical, {rows, cols}));
+    return R_NilValue;
+  });
+}
+
+// For tests. A block size of zero stands for the back end's own.
+// [[Rcpp::export(rng = false)]]
+SEXP cpp_force_route(int block_size, bool vendor) {
+  return guarded([&] {
+    force_block_size(block_size);
+    backend().force_vendor_routes(vendor);
     return R_NilValue;
   });
 }

@@ -9,12 +9,16 @@
 #include <utility>
 #include <vector>
 
+#include "backend/workspace.h"
 #include "base/program.h"
 #include "base/reducers.h"
 #include "base/selection.h"
 #include "base/types.h"
 
 namespace gpumat {
+
+class QrRoutines;        // qr.h
+class SpectralRoutines;  // spectral.h
 
 struct BackendTraits {
   const char* name;
@@ -25,15 +29,38 @@ struct BackendTraits {
   // any share of the time that collections may take.
   std::size_t tolerated_garbage;
   std::size_t most_garbage;
-  Index panel_width;  // columns that a blocked algorithm takes at a time
-  Index max_lu_order;
-  Part cholesky_triangle;
 };
+
+// The most that the blocked algorithms give a primitive at a time.
+struct Blocking {
+  Index lu_panel;  // columns
+  Index cholesky_order;
+  // A triangular solve may exceed the order while order x right-hand sides is within the area.
+  Index triangle_order;
+  Index triangle_area;
+  Index inverse_panel;     // rows of the inverse of a triangle
+  double step_flops;       // between two chances to interrupt
+  Part cholesky_triangle;  // the one on which potrf() is faster
+};
+
+// What a product does to the elements that its result already has.
+enum class Into : std::uint8_t { Replace, Add, Subtract };
+
+// BLAS's factors of the product and of those elements.
+inline double alpha_for(Into into) { return into == Into::Subtract ? -1 : 1; }
+inline double beta_for(Into into) { return into == Into::Replace ? 0 : 1; }
 
 struct Triangle {
   Oriented matrix;
   Part part;  // as stored, before any transposition
   bool unit_diagonal = false;
+
+  Index order() const { return matrix.view.shape.rows; }
+  bool acts_as_lower() const { return (part == Part::Lower) != matrix.transposed; }
+  Triangle flipped() const { return {matrix.flipped(), part, unit_diagonal}; }
+  Triangle block(Index first, Index order) const {
+    return {matrix.block({first, first, {order, order}}), part, unit_diagonal};
+  }
 };
 
 struct Labelled {
@@ -105,20 +132,31 @@ class Backend {
   // The largest absolute column sum; not finite if any element is not.
   virtual double norm1(const View& a, Part part) = 0;
 
-  // c = a b
-  virtual void gemm(const Oriented& a, const Oriented& b, const View& c) = 0;
-  // c = a a' + beta c in the lower triangle. The upper one is left undefined.
-  virtual void syrk(const Oriented& a, double beta, const View& c) = 0;
-  // b = inverse(a) b, where a has no zero on its diagonal.
-  virtual void trsm(const Triangle& a, const View& b) = 0;
+  // Whether a square matrix equals its transpose exactly.
+  virtual bool is_symmetric(const View& a) = 0;
 
-  // As in LAPACK, in place, returning `info`. Pivots count from one.
-  virtual std::size_t getrf_workspace(const View& a) = 0;
-  virtual Index getrf(const View& a, const View& pivots, void* workspace) = 0;
-  virtual void getrs(const View& lu, const View& pivots, const View& b) = 0;
-  // On the triangle that the traits name.
-  virtual std::size_t potrf_workspace(const View& a) = 0;
-  virtual Index potrf(const View& a, void* workspace) = 0;
+  virtual Blocking blocking() const = 0;
+  // For tests: with true, the factorisations do without the kernels that only some cards can run.
+  virtual void force_vendor_routes(bool forced) = 0;
+
+  // The product a b.
+  virtual void gemm(const Oriented& a, const Oriented& b, const View& c, Into into) = 0;
+  // The product a a', in one triangle. The other is left undefined.
+  virtual void syrk(const Oriented& a, const View& c, Part part, Into into) = 0;
+  // b = inverse(a) b, by substitution.
+  virtual void trsm(const Triangle& a, const Oriented& b) = 0;
+
+  // LU with partial pivoting, in place, of a matrix that is not wide. The pivots are Integers: how
+  // far below each row is the one that it was swapped with. A zero pivot stays on the diagonal.
+  virtual void getrf(const View& a, const View& pivots, const Workspace& workspace) = 0;
+  // Makes those swaps in another matrix.
+  virtual void laswp(const View& a, const View& pivots) = 0;
+  // Cholesky's factor in place of one triangle. Returns LAPACK's `info`, and a NaN counts as a
+  // failure.
+  virtual Index potrf(const View& a, Part part, const Workspace& workspace) = 0;
+
+  virtual QrRoutines& qr() = 0;
+  virtual SpectralRoutines& spectral() = 0;
 };
 
 std::unique_ptr<Backend> make_cpu_backend();

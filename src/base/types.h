@@ -24,8 +24,8 @@ using Index = std::int64_t;
 constexpr std::size_t kKiB = 1024;
 constexpr std::size_t kMiB = 1024 * kKiB;
 
-// The first three are R's storage types. Pivot is an Index, and never reaches R.
-enum class Type : std::uint8_t { Logical, Integer, Double, Pivot };
+// R's storage types.
+enum class Type : std::uint8_t { Logical, Integer, Double };
 
 GPUMAT_SHARED constexpr std::size_t element_bytes(Type type) {
   return type == Type::Logical || type == Type::Integer ? sizeof(int) : sizeof(double);
@@ -92,6 +92,16 @@ struct Oriented {
 
   Shape shape() const { return transposed ? view.shape.transposed() : view.shape; }
   Oriented flipped() const { return {view, !transposed}; }
+  Oriented block(const Window& window) const {
+    return {
+        view.block(transposed ? Window{window.col, window.row, window.shape.transposed()} : window),
+        transposed};
+  }
+  // The first so many rows or columns, and the others.
+  Oriented top(Index rows) const { return block({0, 0, {rows, shape().cols}}); }
+  Oriented below(Index rows) const { return block({rows, 0, {shape().rows - rows, shape().cols}}); }
+  Oriented left(Index cols) const { return flipped().top(cols).flipped(); }
+  Oriented right_of(Index cols) const { return flipped().below(cols).flipped(); }
   Index row_stride() const { return transposed ? view.ld : 1; }
   Index col_stride() const { return transposed ? 1 : view.ld; }
 };

@@ -39,6 +39,8 @@ std::size_t memory_cap() {
 
 void Runtime::configure(HostServices services) { host = new HostServices(std::move(services)); }
 
+void Runtime::check_interrupt() { host->check_interrupt(); }
+
 Runtime* Runtime::start(const std::string& wanted, std::size_t cap) {
   if (wanted == "cpu") return new Runtime(make_cpu_backend(), "GPUMAT_BACKEND is 'cpu'", cap);
   if (!wanted.empty() && wanted != "cuda") {

@@ -15,6 +15,7 @@ namespace gpumat {
 struct HostServices {
   Collector collect;
   std::function<void(const std::string&)> notify;
+  std::function<void()> check_interrupt;  // throws if the user has asked for one
 };
 
 struct Traffic {
@@ -27,6 +28,7 @@ class Runtime {
   // Call once, before get(). Starts nothing.
   static void configure(HostServices services);
   static Runtime& get();
+  static void check_interrupt();
 
   // False in a forked child that cannot use its parent's device. The next two then throw.
   bool may_touch_device() const { return !pool_.abandoned(); }

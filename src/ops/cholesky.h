@@ -1,8 +1,19 @@
 #pragma once
 
+#include "backend/backend.h"
 #include "core/value.h"
 
 namespace gpumat {
+
+// Factorises a finite matrix in place, from and into one triangle. Returns the order of the first
+// leading minor that is not positive, or zero.
+Index factorise_definite(const View& a, Part part);
+
+// The lower factor that this leaves.
+inline Triangle lower_factor(const View& a, Part part) { return {{a, part == Part::Upper}, part}; }
+
+// X'X for a lower triangular X.
+Matrix lower_crossproduct(const View& x);
 
 // With neither member set, the matrix was not finite (see finite.h).
 struct Cholesky {

@@ -7,8 +7,10 @@
 #include <utility>
 #include <vector>
 
+#include "core/graph.h"
 #include "core/runtime.h"
 #include "core/transfer.h"
+#include "ops/triangular.h"
 
 namespace gpumat {
 namespace {
@@ -17,18 +19,18 @@ using Vector = std::vector<double>;
 
 constexpr int kMaxColumnsTried = 4;
 
-// Applies the inverse of LU to vectors on the host. Row swaps do not change the norm.
+// Applies the inverse of a product of triangles to vectors on the host.
 class Inverse {
  public:
-  explicit Inverse(const View& lu)
-      : lu_(lu), work_(Matrix::allocate(Type::Double, {lu.shape.rows, 1})) {}
+  explicit Inverse(const std::vector<Triangle>& factors)
+      : factors_(factors), work_(Matrix::allocate(Type::Double, {factors[0].order(), 1})) {}
 
   Vector times(Vector x, bool transposed = false) {
-    const Triangle lower{{lu_, transposed}, Part::Lower, true};
-    const Triangle upper{{lu_, transposed}, Part::Upper, false};
     upload(x.data(), work_.view());
-    backend().trsm(transposed ? upper : lower, work_.view());
-    backend().trsm(transposed ? lower : upper, work_.view());
+    for (std::size_t k = 0; k < factors_.size(); ++k) {
+      substitute(transposed ? factors_[factors_.size() - 1 - k].flipped() : factors_[k],
+                 {work_.view()});
+    }
     download(work_.view(), x.data());
     overflowed_ |= !std::all_of(x.begin(), x.end(), [](double e) { return std::isfinite(e); });
     return x;
@@ -37,7 +39,7 @@ class Inverse {
   bool overflowed() const { return overflowed_; }
 
  private:
-  View lu_;
+  std::vector<Triangle> factors_;
   Matrix work_;
   bool overflowed_ = false;
 };
@@ -80,7 +82,7 @@ double climb(Inverse& inverse, std::size_t n) {
 }
 
 // A ramp of alternating sign catches the matrices that are known to mislead the climb.
-double probe(Inverse& inverse, std::size_t n) {
+double try_ramp(Inverse& inverse, std::size_t n) {
   if (n == 1) return 0;
   Vector ramp(n);
   for (std::size_t i = 0; i < n; ++i) {
@@ -91,11 +93,25 @@ double probe(Inverse& inverse, std::size_t n) {
 
 }  // namespace
 
-double estimate_inverse_norm(const View& lu) {
-  const auto n = static_cast<std::size_t>(lu.shape.rows);
-  Inverse inverse(lu);
-  const double estimate = std::max(climb(inverse, n), probe(inverse, n));
+double estimate_inverse_norm(const std::vector<Triangle>& factors) {
+  const auto n = static_cast<std::size_t>(factors[0].order());
+  Inverse inverse(factors);
+  const double estimate = std::max(climb(inverse, n), try_ramp(inverse, n));
   return inverse.overflowed() ? std::numeric_limits<double>::infinity() : estimate;
+}
+
+// The sines of the squares obey no linear recurrence, which a matrix's null space might share.
+ValuePtr condition_probes(Index order) {
+  const ValuePtr count = ramp(Type::Double, {order, kProbes}, {1, 1, order});
+  return elementwise(Op::Sin, Type::Double, elementwise(Op::Multiply, Type::Double, count, count));
+}
+
+// Let w be the sum of the inverse's rows, signed as in its heaviest column. Then |w'x| is at most
+// the norm of the solution for a probe x, and w has the norm of the inverse as an element. So one
+// probe falls short by the margin with a chance of about 1 / margin, and all seven with 1e-21.
+double inverse_norm_bound(const View& solved_probes) {
+  constexpr double kMargin = 1000;
+  return kMargin * backend().norm1(solved_probes, Part::All);
 }
 
 }  // namespace gpumat

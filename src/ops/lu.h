@@ -1,23 +1,28 @@
 #pragma once
 
-// What comes of the LU factorisation of a square, non-empty matrix. Each returns nothing for a
-// matrix that is not finite (see finite.h).
+// The LU factorisation, with partial pivoting, of a square matrix that is finite and not empty.
 
-#include <optional>
-
+#include "backend/backend.h"
 #include "core/value.h"
 
 namespace gpumat {
 
-// Both throw for a singular matrix, and for one whose reciprocal condition number is below `tol`.
-ValuePtr solve(const ValuePtr& a, const ValuePtr& b, double tol);
-ValuePtr inverse(const ValuePtr& a, double tol);
+struct Lu {
+  Matrix factors;
+  Matrix pivots;  // as Backend::getrf() has them
+
+  Triangle lower() const { return {{factors.view()}, Part::Lower, true}; }
+  Triangle upper() const { return {{factors.view()}, Part::Upper, false}; }
+};
+
+// Overwrites the matrix.
+Lu factorise(Matrix a);
 
 struct Determinant {
   double modulus;
   int sign;
 };
 
-std::optional<Determinant> determinant(const ValuePtr& a, bool logarithm);
+Determinant determinant(const Lu& lu, bool logarithm);
 
 }  // namespace gpumat

@@ -63,10 +63,10 @@ ValuePtr product(const ValuePtr& left, const ValuePtr& right) {
   const BlasOperand b = symmetric ? BlasOperand{a.matrix, !a.transposed} : blas_operand(right);
   const Factors factors = evened(a, b, result, symmetric);
   if (symmetric && result.shape().rows > 1) {
-    backend().syrk(factors.a, 0, factors.c);
+    backend().syrk(factors.a, factors.c, Part::Lower, Into::Replace);
     backend().mirror_lower(result.view());
   } else {
-    backend().gemm(factors.a, factors.b, factors.c);
+    backend().gemm(factors.a, factors.b, factors.c, Into::Replace);
   }
   return stored(result);
 }

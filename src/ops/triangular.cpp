@@ -7,41 +7,77 @@
 #include "base/error.h"
 #include "core/runtime.h"
 #include "core/transfer.h"
+#include "ops/diagonal.h"
 #include "ops/finite.h"
+#include "ops/steps.h"
 
 namespace gpumat {
 
 TriangularMatrix::TriangularMatrix(const ValuePtr& x, Index order, Part part)
     : operand_(blas_operand(x)),
-      leading_(operand_.matrix.view().block({0, 0, {order, order}})),
-      stored_part_((part == Part::Upper) != operand_.transposed ? Part::Upper : Part::Lower) {}
+      triangle_{operand_.oriented().top(order).left(order),
+                (part == Part::Upper) != operand_.transposed ? Part::Upper : Part::Lower} {}
 
-Triangle TriangularMatrix::trailing(Index first, bool transposed) const {
-  const Index rest = leading_.shape.rows - first;
-  return {{leading_.block({first, first, {rest, rest}}), transposed != operand_.transposed},
-          stored_part_};
+bool TriangularMatrix::is_finite() const {
+  return gpumat::is_finite(triangle_.matrix.view, triangle_.part);
 }
 
-Index TriangularMatrix::first_zero() const {
-  const std::vector<double> diagonal = read_diagonal(leading_);
+Index first_zero(const View& a) {
+  const std::vector<double> diagonal = read_diagonal(a);
   const auto zero = std::find(diagonal.begin(), diagonal.end(), 0.0);
   return zero == diagonal.end() ? 0 : zero - diagonal.begin() + 1;
 }
 
-bool TriangularMatrix::is_finite() const { return gpumat::is_finite(leading_, stored_part_); }
+// Halving the triangle leaves nearly all the work to large products.
+void substitute(const Triangle& a, const Oriented& b) {
+  const Blocking sizes = blocking();
+  const Index order = a.order();
+  if (order <= sizes.triangle_order || b.shape().size() <= sizes.triangle_area) {
+    pace(static_cast<double>(b.shape().size()) * static_cast<double>(order));
+    backend().trsm(a, b);
+    return;
+  }
+  const Index cut = split_point(order, sizes.triangle_order);
+  if (a.acts_as_lower()) {
+    substitute(a.block(0, cut), b.top(cut));
+    multiply(a.matrix.below(cut).left(cut), b.top(cut), b.below(cut), Into::Subtract);
+    substitute(a.block(cut, order - cut), b.below(cut));
+  } else {
+    substitute(a.block(cut, order - cut), b.below(cut));
+    multiply(a.matrix.top(cut).right_of(cut), b.below(cut), b.top(cut), Into::Subtract);
+    substitute(a.block(0, cut), b.top(cut));
+  }
+}
+
+// Substitution in the identity, a panel of rows at a time, leaving out the zeros to their right.
+Matrix lower_inverse(const Triangle& a) {
+  const Index order = a.order();
+  const Index height = blocking().inverse_panel;
+  Matrix inverse = identity(order);
+  for (Index first = 0; first < order; first += height) {
+    const Index end = std::min(first + height, order);
+    const Oriented columns = Oriented{inverse.view()}.left(end);
+    const Oriented panel = columns.top(end).below(first);
+    substitute(a.block(first, end - first), panel);
+    multiply(a.matrix.below(end).left(end).right_of(first), panel, columns.below(end),
+             Into::Subtract);
+  }
+  return inverse;
+}
 
 ValuePtr triangular_solve(const ValuePtr& a, const ValuePtr& b, Index order, Part part,
                           bool transposed) {
-  const TriangularMatrix triangle(a, order, part);
-  if (const Index zero = triangle.first_zero()) {
+  const TriangularMatrix matrix(a, order, part);
+  const Triangle& triangle = matrix.triangle();
+  const Matrix x = scratch_copy(*b, {order, b->shape().cols});
+  if (const Index zero = first_zero(triangle.matrix.view)) {
     throw Error(ErrorKind::Singular, "singular matrix in 'backsolve'. First zero in diagonal [" +
                                          std::to_string(zero) + "]");
   }
-  const Matrix x = scratch_copy(*b, {order, b->shape().cols});
   if (x.shape().empty()) return stored(x);
-  backend().trsm(triangle.trailing(0, transposed), x.view());
+  substitute(transposed ? triangle.flipped() : triangle, {x.view()});
   // With few right-hand sides, scanning the triangle would cost as much as the solve.
-  return is_finite(x.view()) || triangle.is_finite() ? stored(x) : nullptr;
+  return is_finite(x.view()) || matrix.is_finite() ? stored(x) : nullptr;
 }
 
 }  // namespace gpumat

@@ -10,18 +10,22 @@ class TriangularMatrix {
  public:
   TriangularMatrix(const ValuePtr& x, Index order, Part part);
 
-  // The rows and columns from `first` on.
-  Triangle trailing(Index first, bool transposed) const;
-
-  // The position, counting from one, of the first zero on the diagonal; zero if there is none.
-  Index first_zero() const;
+  const Triangle& triangle() const { return triangle_; }
   bool is_finite() const;
 
  private:
   BlasOperand operand_;
-  View leading_;
-  Part stored_part_;
+  Triangle triangle_;
 };
+
+// The position, counting from one, of the first zero on the diagonal; zero if there is none.
+Index first_zero(const View& a);
+
+// b = inverse(a) b, where neither is empty. For b inverse(a), flip both.
+void substitute(const Triangle& a, const Oriented& b);
+
+// The inverse of a triangle that acts as a lower one.
+Matrix lower_inverse(const Triangle& a);
 
 // Solves with the leading block of `a` and as many rows of `b`. Throws if the triangle is singular;
 // null if it is not finite (see finite.h).

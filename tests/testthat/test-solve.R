@@ -112,11 +112,3 @@ test_that("calls from other packages reach the device", {
   environment(foreign) <- .BaseNamespaceEnv
   expect_lt(traffic(gpu_sync(foreign(x)))$down, 8 * 200^2 / 10)
 })
-
-test_that("an LU past cuSOLVER's limit is refused", {
-  skip_without_gpu()
-  skip_if(gpu_stats()$bytes_limit < 3e10, "the card is too small")
-  column <- gpuMatrix(1, 46337, 1)
-  expect_error(det(column %*% t(column)), "limited to order 46336")
-  gpu_gc()
-})

@@ -1,8 +1,13 @@
 #pragma once
 
 #include "backend/backend.h"
+#include "backend/qr.h"
+#include "backend/spectral.h"
 
 namespace gpumat {
+
+std::unique_ptr<QrRoutines> make_cpu_qr();
+std::unique_ptr<SpectralRoutines> make_cpu_spectral();
 
 // Host memory and R's own BLAS and LAPACK. Every call is complete when it returns.
 class CpuBackend final : public Backend {
@@ -41,19 +46,26 @@ class CpuBackend final : public Backend {
   void keep_triangle(const View& a, Part part) override;
   void clear(const View& a, const View& b) override;
   double norm1(const View& a, Part part) override;
+  bool is_symmetric(const View& a) override;
 
-  void gemm(const Oriented& a, const Oriented& b, const View& c) override;
-  void syrk(const Oriented& a, double beta, const View& c) override;
-  void trsm(const Triangle& a, const View& b) override;
+  Blocking blocking() const override;
+  void force_vendor_routes(bool /*forced*/) override {}
 
-  std::size_t getrf_workspace(const View& /*a*/) override { return 0; }
-  Index getrf(const View& a, const View& pivots, void* workspace) override;
-  void getrs(const View& lu, const View& pivots, const View& b) override;
-  std::size_t potrf_workspace(const View& /*a*/) override { return 0; }
-  Index potrf(const View& a, void* workspace) override;
+  void gemm(const Oriented& a, const Oriented& b, const View& c, Into into) override;
+  void syrk(const Oriented& a, const View& c, Part part, Into into) override;
+  void trsm(const Triangle& a, const Oriented& b) override;
+
+  void getrf(const View& a, const View& pivots, const Workspace& workspace) override;
+  void laswp(const View& a, const View& pivots) override;
+  Index potrf(const View& a, Part part, const Workspace& workspace) override;
+
+  QrRoutines& qr() override { return *qr_; }
+  SpectralRoutines& spectral() override { return *spectral_; }
 
  private:
   double mailbox_[kMailboxBytes / sizeof(double)]{};
+  std::unique_ptr<QrRoutines> qr_ = make_cpu_qr();
+  std::unique_ptr<SpectralRoutines> spectral_ = make_cpu_spectral();
 };
 
 }  // namespace gpumat

@@ -44,6 +44,19 @@ void CpuBackend::keep_triangle(const View& a, Part part) {
   }
 }
 
+bool CpuBackend::is_symmetric(const View& a) {
+  const double* data = a.doubles();
+  for (Index top = 0; top < a.shape.rows; top += kTile) {
+    const Index bottom = std::min(a.shape.rows, top + kTile);
+    for (Index j = 0; j < bottom; ++j) {
+      for (Index i = std::max(top, j + 1); i < bottom; ++i) {
+        if (data[i + j * a.ld] != data[j + i * a.ld]) return false;
+      }
+    }
+  }
+  return true;
+}
+
 void CpuBackend::clear(const View& a, const View& b) {
   for (const View& line : {a, b}) {
     for (Index col = 0; col < line.shape.cols; ++col) {

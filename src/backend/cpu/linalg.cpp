@@ -1,54 +1,34 @@
-// Armadillo's typed BLAS and LAPACK layer is used in place of arma::Mat, which has no leading
-// dimension and would copy every padded matrix.
-
-#include <RcppArmadillo.h>
-
 #include <algorithm>
 #include <cmath>
-#include <vector>
+#include <utility>
 
 #include "backend/cpu/cpu_backend.h"
+#include "backend/cpu/fortran.h"
 
 namespace gpumat {
 namespace {
 
-using arma::blas_int;
-
-constexpr double kOne = 1;
-constexpr double kZero = 0;
-
-// A view as Fortran takes it. R's dimensions are ints, so they fit.
-struct Fortran {
-  explicit Fortran(const View& view, bool transposed = false)
-      : data(view.doubles()),
-        rows(static_cast<blas_int>(view.shape.rows)),
-        cols(static_cast<blas_int>(view.shape.cols)),
-        ld(static_cast<blas_int>(view.ld)),
-        trans(transposed ? 'T' : 'N') {}
-  explicit Fortran(const Oriented& matrix) : Fortran(matrix.view, matrix.transposed) {}
-
-  double* data;
-  blas_int rows;
-  blas_int cols;
-  blas_int ld;
-  char trans;
-};
+char letter_of(Part part) { return part == Part::Lower ? 'L' : 'U'; }
 
 // y = a x, where x and y are single columns.
-void gemv(const Oriented& a, const Oriented& x, const Oriented& y) {
+void gemv(const Oriented& a, const Oriented& x, const Oriented& y, Into into) {
+  const double alpha = alpha_for(into);
+  const double beta = beta_for(into);
   const Fortran m(a);
   const auto x_step = static_cast<blas_int>(x.row_stride());
   const auto y_step = static_cast<blas_int>(y.row_stride());
-  arma::blas::gemv(&m.trans, &m.rows, &m.cols, &kOne, m.data, &m.ld, x.view.doubles(), &x_step,
-                   &kZero, y.view.doubles(), &y_step);
+  arma::blas::gemv(&m.trans, &m.rows, &m.cols, &alpha, m.data, &m.ld, x.view.doubles(), &x_step,
+                   &beta, y.view.doubles(), &y_step);
 }
 
-void general_product(const Oriented& a, const Oriented& b, double beta, const View& c) {
+void general_product(const Oriented& a, const Oriented& b, const View& c, Into into) {
+  const double alpha = alpha_for(into);
+  const double beta = beta_for(into);
   const Fortran left(a);
   const Fortran right(b);
   const Fortran out(c);
   const auto inner = static_cast<blas_int>(a.shape().cols);
-  arma::blas::gemm(&left.trans, &right.trans, &out.rows, &out.cols, &inner, &kOne, left.data,
+  arma::blas::gemm(&left.trans, &right.trans, &out.rows, &out.cols, &inner, &alpha, left.data,
                    &left.ld, right.data, &right.ld, &beta, out.data, &out.ld);
 }
 
@@ -69,63 +49,70 @@ double CpuBackend::norm1(const View& a, Part part) {
   return largest;
 }
 
-void CpuBackend::gemm(const Oriented& a, const Oriented& b, const View& c) {
+// LAPACK does its own blocking, so these sizes only keep a step short enough to interrupt.
+Blocking CpuBackend::blocking() const {
+  return {/*lu_panel=*/2048,
+          /*cholesky_order=*/4096,
+          /*triangle_order=*/2048,
+          /*triangle_area=*/1 << 20,
+          /*inverse_panel=*/128,
+          /*step_flops=*/5e10,
+          /*cholesky_triangle=*/Part::Upper};
+}
+
+void CpuBackend::gemm(const Oriented& a, const Oriented& b, const View& c, Into into) {
   if (c.shape.cols == 1) {
-    gemv(a, b, {c, false});
+    gemv(a, b, {c, false}, into);
   } else if (c.shape.rows == 1) {
-    gemv(b.flipped(), a.flipped(), {c, true});
+    gemv(b.flipped(), a.flipped(), {c, true}, into);
   } else {
-    general_product(a, b, 0, c);
+    general_product(a, b, c, into);
   }
 }
 
-void CpuBackend::syrk(const Oriented& a, double beta, const View& c) {
+void CpuBackend::syrk(const Oriented& a, const View& c, Part part, Into into) {
   // The reference BLAS skips zeros in the untransposed form, which would lose 0 * NaN.
   if (!a.transposed && !std::isfinite(norm1(a.view, Part::All))) {
-    general_product(a, a.flipped(), beta, c);
+    general_product(a, a.flipped(), c, into);
     return;
   }
   const Fortran in(a);
   const Fortran out(c);
   const auto inner = static_cast<blas_int>(a.shape().cols);
-  arma::blas::syrk("L", &in.trans, &out.rows, &inner, &kOne, in.data, &in.ld, &beta, out.data,
-                   &out.ld);
+  const char triangle = letter_of(part);
+  const double alpha = alpha_for(into);
+  const double beta = beta_for(into);
+  arma::blas::syrk(&triangle, &in.trans, &out.rows, &inner, &alpha, in.data, &in.ld, &beta,
+                   out.data, &out.ld);
 }
 
-void CpuBackend::trsm(const Triangle& a, const View& b) {
-  Fortran triangle(a.matrix);
-  Fortran rhs(b);
-  char part = a.part == Part::Lower ? 'L' : 'U';
-  char diagonal = a.unit_diagonal ? 'U' : 'N';
-  blas_int info = 0;
-  arma::lapack::trtrs(&part, &triangle.trans, &diagonal, &rhs.rows, &rhs.cols, triangle.data,
-                      &triangle.ld, rhs.data, &rhs.ld, &info);
-}
-
-Index CpuBackend::getrf(const View& a, const View& pivots, void* /*workspace*/) {
+void CpuBackend::getrf(const View& a, const View& pivots, const Workspace& /*workspace*/) {
   Fortran m(a);
-  std::vector<blas_int> swaps(m.rows);
+  auto* swaps = static_cast<blas_int*>(pivots.data);
   blas_int info = 0;
-  arma::lapack::getrf(&m.rows, &m.cols, m.data, &m.ld, swaps.data(), &info);
-  std::copy(swaps.begin(), swaps.end(), static_cast<Index*>(pivots.data));
-  return info;
+  arma::lapack::getrf(&m.rows, &m.cols, m.data, &m.ld, swaps, &info);
+  for (blas_int row = 0; row < m.cols; ++row) swaps[row] -= row + 1;
 }
 
-void CpuBackend::getrs(const View& lu, const View& pivots, const View& b) {
-  Fortran factors(lu);
-  Fortran rhs(b);
-  const auto* first = static_cast<const Index*>(pivots.data);
-  std::vector<blas_int> swaps(first, first + factors.rows);
-  blas_int info = 0;
-  arma::lapack::getrs(&factors.trans, &factors.rows, &rhs.cols, factors.data, &factors.ld,
-                      swaps.data(), rhs.data, &rhs.ld, &info);
+void CpuBackend::laswp(const View& a, const View& pivots) {
+  const auto* distances = static_cast<const int*>(pivots.data);
+  for (Index col = 0; col < a.shape.cols; ++col) {
+    double* column = a.doubles() + col * a.ld;
+    for (Index row = 0; row < pivots.shape.rows; ++row) {
+      std::swap(column[row], column[row + distances[row]]);
+    }
+  }
 }
 
-Index CpuBackend::potrf(const View& a, void* /*workspace*/) {
+Index CpuBackend::potrf(const View& a, Part part, const Workspace& /*workspace*/) {
   Fortran m(a);
-  char part = 'U';
+  char triangle = letter_of(part);
   blas_int info = 0;
-  arma::lapack::potrf(&part, &m.rows, m.data, &m.ld, &info);
+  arma::lapack::potrf(&triangle, &m.rows, m.data, &m.ld, &info);
+  // OpenBLAS carries on past a NaN.
+  for (Index at = 0; at < (info > 0 ? info : m.rows); ++at) {
+    if (std::isnan(m.data[at * (a.ld + 1)])) return at + 1;
+  }
   return info;
 }
 

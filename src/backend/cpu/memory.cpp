@@ -34,10 +34,7 @@ BackendTraits CpuBackend::traits() const {
           /*keeps_freed_memory=*/false,
           /*has_slow_functions=*/true,
           /*tolerated_garbage=*/16 * kMiB,
-          /*most_garbage=*/448 * kMiB,
-          /*panel_width=*/128,
-          /*max_lu_order=*/INT_MAX,
-          /*cholesky_triangle=*/Part::Upper};
+          /*most_garbage=*/448 * kMiB};
 }
 
 // Linux grants memory that it does not have, and later kills the process; refusing in time is up to

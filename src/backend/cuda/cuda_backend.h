@@ -2,9 +2,12 @@
 
 #include "backend/backend.h"
 #include "backend/cuda/gemm_plans.h"
+#include "backend/cuda/libraries.h"
 #include "backend/cuda/owned.h"
 #include "backend/cuda/status.h"
 #include "backend/cuda/transfer.h"
+#include "backend/qr.h"
+#include "backend/spectral.h"
 
 namespace gpumat::cuda {
 
@@ -47,45 +50,26 @@ class CudaBackend final : public Backend {
   void keep_triangle(const View& a, Part part) override;
   void clear(const View& a, const View& b) override;
   double norm1(const View& a, Part part) override;
+  bool is_symmetric(const View& a) override;
 
-  void gemm(const Oriented& a, const Oriented& b, const View& c) override;
-  void syrk(const Oriented& a, double beta, const View& c) override;
-  void trsm(const Triangle& a, const View& b) override;
+  Blocking blocking() const override;
+  void force_vendor_routes(bool forced) override { vendor_forced_ = forced; }
 
-  std::size_t getrf_workspace(const View& a) override { return getrf_sizes(a).device; }
-  Index getrf(const View& a, const View& pivots, void* workspace) override;
-  void getrs(const View& lu, const View& pivots, const View& b) override;
-  std::size_t potrf_workspace(const View& a) override { return potrf_sizes(a).device; }
-  Index potrf(const View& a, void* workspace) override;
+  void gemm(const Oriented& a, const Oriented& b, const View& c, Into into) override;
+  void syrk(const Oriented& a, const View& c, Part part, Into into) override;
+  void trsm(const Triangle& a, const Oriented& b) override;
+
+  void getrf(const View& a, const View& pivots, const Workspace& workspace) override;
+  void laswp(const View& a, const View& pivots) override;
+  Index potrf(const View& a, Part part, const Workspace& workspace) override;
+
+  QrRoutines& qr() override { return *qr_; }
+  SpectralRoutines& spectral() override { return *spectral_; }
 
  private:
-  struct WorkspaceSizes {
-    std::size_t device = 0;
-    std::size_t host = 0;
-  };
-
-  WorkspaceSizes getrf_sizes(const View& a);
-  WorkspaceSizes potrf_sizes(const View& a);
-  void general_product(const Oriented& a, const Oriented& b, double beta, const View& c);
-
-  // One number in device memory, through which a kernel or cuSOLVER reports to the host.
-  template <class T>
-  T* report() {
-    return static_cast<T*>(report_.get());
-  }
-  template <class T>
-  T* cleared_report() {
-    check(cudaMemsetAsync(report_.get(), 0, sizeof(T), stream_.get()), "clear a result");
-    return report<T>();
-  }
-  template <class T>
-  T read_report() {
-    T number{};
-    check(cudaMemcpyAsync(&number, report_.get(), sizeof(T), cudaMemcpyDeviceToHost, stream_.get()),
-          "read a result");
-    wait();
-    return number;
-  }
+  bool on_hopper() const { return has_hopper_kernels_ && !vendor_forced_; }
+  void vendor_getrf(const View& a, const View& pivots, const Workspace& workspace);
+  Index vendor_potrf(const View& a, Part part, const Workspace& workspace);
 
   cudaDeviceProp card_;
   Owned<cudaStream_t, cudaStreamDestroy> stream_;
@@ -98,6 +82,11 @@ class CudaBackend final : public Backend {
   Owned<cusolverDnParams_t, cusolverDnDestroyParams> solver_options_;
   GemmPlans gemm_plans_;
   Transfers transfers_;
+  Libraries libraries_{};
+  std::unique_ptr<QrRoutines> qr_;
+  std::unique_ptr<SpectralRoutines> spectral_;
+  bool has_hopper_kernels_ = false;
+  bool vendor_forced_ = false;
 };
 
 }  // namespace gpumat::cuda

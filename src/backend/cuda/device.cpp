@@ -1,6 +1,5 @@
 // Finding the card, starting the libraries on it, and describing both.
 
-#include <climits>
 #include <string>
 
 #include "backend/cuda/cuda_backend.h"
@@ -125,22 +124,19 @@ CudaBackend::CudaBackend()
   cusolverDnParams_t options = nullptr;
   check(cusolverDnCreateParams(&options), "start cuSOLVER");
   solver_options_.reset(options);
+
+  libraries_ = {stream_.get(), blas, solver, options, card_.multiProcessorCount, report_.get()};
+  qr_ = make_qr(libraries_);
+  spectral_ = make_spectral(libraries_);
 }
 
 BackendTraits CudaBackend::traits() const {
-  // Past this, column * ld overflows in getrf's pivoting. NVIDIA lists that as fixed in CUDA 13.4
-  // update 1, which is untested here, so the limit holds for every version.
-  constexpr Index kMaxLuOrder = 46336;
-  static_assert(kMaxLuOrder * kMaxLuOrder <= INT_MAX);
   return {"cuda",
           /*survives_fork=*/false,
           /*keeps_freed_memory=*/true,
           /*has_slow_functions=*/false,
           /*tolerated_garbage=*/256 * kMiB,
-          /*most_garbage=*/SIZE_MAX,
-          /*panel_width=*/2048,
-          kMaxLuOrder,
-          /*cholesky_triangle=*/Part::Lower};
+          /*most_garbage=*/SIZE_MAX};
 }
 
 Description CudaBackend::describe() const {

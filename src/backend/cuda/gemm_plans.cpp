@@ -72,7 +72,7 @@ std::optional<GemmPlans::Plan> GemmPlans::make_plan(const Oriented& a, const Ori
   return plan;
 }
 
-bool GemmPlans::multiply(const Oriented& a, const Oriented& b, double beta, const View& c) {
+bool GemmPlans::multiply(const Oriented& a, const Oriented& b, const View& c, Into into) {
   const std::uint32_t alignment = common_alignment(a.view.data, b.view.data, c.data);
   const Form form{c.shape.rows, c.shape.cols, a.shape().cols,      a.view.ld,          b.view.ld,
                   c.ld,         alignment,    Index{a.transposed}, Index{b.transposed}};
@@ -83,8 +83,9 @@ bool GemmPlans::multiply(const Oriented& a, const Oriented& b, double beta, cons
   }
   if (!known->second) return false;
   Plan& plan = *known->second;
-  const double one = 1;
-  check(cublasLtMatmul(handle_.get(), &plan.operation, &one, a.view.data, &plan.a, b.view.data,
+  const double alpha = alpha_for(into);
+  const double beta = beta_for(into);
+  check(cublasLtMatmul(handle_.get(), &plan.operation, &alpha, a.view.data, &plan.a, b.view.data,
                        &plan.b, &beta, c.data, &plan.c, c.data, &plan.c, &plan.algorithm,
                        workspace_, workspace_bytes_, stream_),
         "multiply");

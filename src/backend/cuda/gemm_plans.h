@@ -6,8 +6,8 @@
 #include <map>
 #include <optional>
 
+#include "backend/backend.h"
 #include "backend/cuda/owned.h"
-#include "base/types.h"
 
 namespace gpumat::cuda {
 
@@ -18,8 +18,8 @@ class GemmPlans {
   GemmPlans() = default;
   GemmPlans(cudaStream_t stream, void* workspace, std::size_t workspace_bytes);
 
-  // c = a b + beta c. False, having done nothing, if cuBLASLt offers no kernel.
-  bool multiply(const Oriented& a, const Oriented& b, double beta, const View& c);
+  // False, having done nothing, if cuBLASLt offers no kernel.
+  bool multiply(const Oriented& a, const Oriented& b, const View& c, Into into);
 
  private:
   using Form = std::array<Index, 9>;  // everything that the choice depends on

@@ -46,6 +46,15 @@ cudaError_t launch_clear(const View& a, const View& b, cudaStream_t stream);
 // Raises *largest, in device memory, to the norm.
 cudaError_t launch_norm1(const View& a, Part part, double* largest, cudaStream_t stream);
 
+// Sets *found, which is zero, to 1 if the matrix differs from its transpose.
+cudaError_t launch_find_asymmetry(const View& a, int* found, int processors, cudaStream_t stream);
+
+cudaError_t launch_row_swaps(const View& a, const View& pivots, void* scratch, cudaStream_t stream);
+// These two finish what cuSOLVER leaves: its pivots become distances, and *info, if it is zero or
+// later, becomes the position of the first NaN on the diagonal.
+cudaError_t launch_pivots_to_distances(const View& pivots, cudaStream_t stream);
+cudaError_t launch_find_nan_pivot(const View& a, int* info, cudaStream_t stream);
+
 cudaError_t launch_small_gemm(const Oriented& a, const Oriented& b, const View& c,
                               cudaStream_t stream);
 

@@ -56,6 +56,37 @@ cudaError_t launch_any_type(const View& from, const View& to, cudaStream_t strea
                                    : launch<int, kTile>(from, to, stream);
 }
 
+// The blocks share out the tiles below the diagonal, and all stop once one has found a difference.
+__global__ void find_asymmetry(const double* a, Index ld, Index order, volatile int* found) {
+  __shared__ double mirror[kSmallTile][kSmallTile + 1];
+  const Index tiles = ceil_div(order, kSmallTile);
+  for (Index tile = blockIdx.x; tile < tiles * tiles; tile += gridDim.x) {
+    const Index top = tile % tiles * kSmallTile;
+    const Index left = tile / tiles * kSmallTile;
+    if (top < left) continue;
+    double own[kSmallTile / kColumnsAtOnce];
+#pragma unroll
+    for (int pass = 0; pass < kSmallTile / kColumnsAtOnce; ++pass) {
+      const int j = pass * kColumnsAtOnce + threadIdx.y;
+      const auto element = [&](Index row, Index col) {
+        return row < order && col < order ? a[row + col * ld] : 0.0;
+      };
+      own[pass] = element(top + threadIdx.x, left + j);
+      mirror[j][threadIdx.x] = element(left + threadIdx.x, top + j);
+    }
+    bool differs = *found != 0;
+    __syncthreads();
+#pragma unroll
+    for (int pass = 0; pass < kSmallTile / kColumnsAtOnce; ++pass) {
+      differs |= own[pass] != mirror[threadIdx.x][pass * kColumnsAtOnce + threadIdx.y];
+    }
+    if (__syncthreads_or(differs)) {
+      if (threadIdx.x + threadIdx.y == 0) *found = 1;
+      return;
+    }
+  }
+}
+
 // A block takes a column.
 __global__ void clear_outside(double* a, Index ld, Index rows, Part part) {
   const RowRange kept = rows_of(part, rows, blockIdx.x);
@@ -100,6 +131,13 @@ cudaError_t launch_transpose(const View& from, const View& to, cudaStream_t stre
 
 cudaError_t launch_mirror_lower(const View& a, cudaStream_t stream) {
   return launch<double, kSmallTile, true>(a, a, stream);
+}
+
+cudaError_t launch_find_asymmetry(const View& a, int* found, int processors, cudaStream_t stream) {
+  // An odd number of blocks keeps each from always meeting the same row of tiles.
+  find_asymmetry<<<8 * processors - 1, dim3(kSmallTile, kColumnsAtOnce), 0, stream>>>(
+      a.doubles(), a.ld, a.shape.rows, found);
+  return cudaGetLastError();
 }
 
 cudaError_t launch_keep_triangle(const View& a, Part part, cudaStream_t stream) {

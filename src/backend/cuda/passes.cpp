@@ -47,7 +47,7 @@ std::size_t CudaBackend::which_workspace(const View& mask, const View& to) {
 
 void CudaBackend::which(const View& mask, Index first, const View& to, void* workspace) {
   std::size_t bytes = which_workspace(mask, to);
-  check(launch_which(mask, first, to, report<int>(), workspace, bytes, stream_.get()),
+  check(launch_which(mask, first, to, libraries_.report_as<int>(), workspace, bytes, stream_.get()),
         "search a mask");
 }
 
@@ -79,8 +79,16 @@ void CudaBackend::clear(const View& a, const View& b) {
 }
 
 double CudaBackend::norm1(const View& a, Part part) {
-  check(launch_norm1(a, part, cleared_report<double>(), stream_.get()), "compute a norm");
-  return read_report<double>();
+  check(launch_norm1(a, part, libraries_.cleared_report<double>(), stream_.get()),
+        "compute a norm");
+  return libraries_.read_report<double>();
+}
+
+bool CudaBackend::is_symmetric(const View& a) {
+  check(launch_find_asymmetry(a, libraries_.cleared_report<int>(), card_.multiProcessorCount,
+                              stream_.get()),
+        "test for symmetry");
+  return libraries_.read_report<int>() == 0;
 }
 
 }  // namespace gpumat::cuda

@@ -1,53 +1,53 @@
-#include <vector>
+// LU and Cholesky. cuSOLVER's 32-bit calls suffice, because they get one block at a time.
 
 #include "backend/cuda/cuda_backend.h"
+#include "backend/cuda/kernels.h"
 
 namespace gpumat::cuda {
 
-CudaBackend::WorkspaceSizes CudaBackend::getrf_sizes(const View& a) {
-  WorkspaceSizes sizes;
-  check(
-      cusolverDnXgetrf_bufferSize(solver_.get(), solver_options_.get(), a.shape.rows, a.shape.cols,
-                                  CUDA_R_64F, a.data, a.ld, CUDA_R_64F, &sizes.device, &sizes.host),
-      "plan an LU factorisation");
-  return sizes;
+// cuSOLVER's pivoting overflows once column * ld passes 2^31, which no panel of a matrix that fits
+// a card reaches. Its Cholesky is about twice as fast on the lower triangle as on the upper.
+Blocking CudaBackend::blocking() const {
+  return {/*lu_panel=*/4096,
+          /*cholesky_order=*/8192,
+          /*triangle_order=*/2048,
+          /*triangle_area=*/1 << 22,
+          /*inverse_panel=*/2048,
+          /*step_flops=*/5e11,
+          /*cholesky_triangle=*/Part::Lower};
 }
 
-Index CudaBackend::getrf(const View& a, const View& pivots, void* workspace) {
-  const WorkspaceSizes sizes = getrf_sizes(a);
-  std::vector<char> host_workspace(sizes.host);
-  check(cusolverDnXgetrf(solver_.get(), solver_options_.get(), a.shape.rows, a.shape.cols,
-                         CUDA_R_64F, a.data, a.ld, static_cast<Index*>(pivots.data), CUDA_R_64F,
-                         workspace, sizes.device, host_workspace.data(), sizes.host, report<int>()),
+void CudaBackend::getrf(const View& a, const View& pivots, const Workspace& workspace) {
+  const auto rows = static_cast<int>(a.shape.rows);
+  const auto cols = static_cast<int>(a.shape.cols);
+  const auto ld = static_cast<int>(a.ld);
+  int length = 0;
+  check(cusolverDnDgetrf_bufferSize(solver_.get(), rows, cols, a.doubles(), ld, &length),
+        "plan an LU factorisation");
+  check(cusolverDnDgetrf(solver_.get(), rows, cols, a.doubles(), ld,
+                         static_cast<double*>(workspace(length * sizeof(double))),
+                         static_cast<int*>(pivots.data), libraries_.report_as<int>()),
         "compute an LU factorisation");
-  return read_report<int>();
+  check(launch_pivots_to_distances(pivots, stream_.get()), "convert pivots");
 }
 
-void CudaBackend::getrs(const View& lu, const View& pivots, const View& b) {
-  check(cusolverDnXgetrs(solver_.get(), solver_options_.get(), CUBLAS_OP_N, b.shape.rows,
-                         b.shape.cols, CUDA_R_64F, lu.data, lu.ld,
-                         static_cast<const Index*>(pivots.data), CUDA_R_64F, b.data, b.ld,
-                         report<int>()),
-        "solve with LU factors");
+void CudaBackend::laswp(const View& a, const View& pivots) {
+  check(launch_row_swaps(a, pivots, scratch_.get(), stream_.get()), "swap rows");
 }
 
-CudaBackend::WorkspaceSizes CudaBackend::potrf_sizes(const View& a) {
-  WorkspaceSizes sizes;
-  check(cusolverDnXpotrf_bufferSize(solver_.get(), solver_options_.get(), CUBLAS_FILL_MODE_LOWER,
-                                    a.shape.rows, CUDA_R_64F, a.data, a.ld, CUDA_R_64F,
-                                    &sizes.device, &sizes.host),
-        "plan a Cholesky factorisation");
-  return sizes;
-}
-
-Index CudaBackend::potrf(const View& a, void* workspace) {
-  const WorkspaceSizes sizes = potrf_sizes(a);
-  std::vector<char> host_workspace(sizes.host);
-  check(cusolverDnXpotrf(solver_.get(), solver_options_.get(), CUBLAS_FILL_MODE_LOWER, a.shape.rows,
-                         CUDA_R_64F, a.data, a.ld, CUDA_R_64F, workspace, sizes.device,
-                         host_workspace.data(), sizes.host, report<int>()),
+Index CudaBackend::potrf(const View& a, Part part, const Workspace& workspace) {
+  const auto order = static_cast<int>(a.shape.rows);
+  const auto ld = static_cast<int>(a.ld);
+  int length = 0;
+  check(
+      cusolverDnDpotrf_bufferSize(solver_.get(), fill_mode(part), order, a.doubles(), ld, &length),
+      "plan a Cholesky factorisation");
+  check(cusolverDnDpotrf(solver_.get(), fill_mode(part), order, a.doubles(), ld,
+                         static_cast<double*>(workspace(length * sizeof(double))), length,
+                         libraries_.report_as<int>()),
         "compute a Cholesky factorisation");
-  return read_report<int>();
+  check(launch_find_nan_pivot(a, libraries_.report_as<int>(), stream_.get()), "check a factor");
+  return libraries_.read_report<int>();
 }
 
 }  // namespace gpumat::cuda

@@ -1,0 +1,137 @@
+#include "ops/solve.h"
+
+#include <algorithm>
+#include <cfloat>
+#include <cmath>
+#include <string>
+#include <utility>
+
+#include "base/error.h"
+#include "core/evaluate.h"
+#include "core/fusion.h"
+#include "core/graph.h"
+#include "core/runtime.h"
+#include "core/selection.h"
+#include "ops/cholesky.h"
+#include "ops/condition.h"
+#include "ops/finite.h"
+#include "ops/steps.h"
+#include "ops/triangular.h"
+
+namespace gpumat {
+namespace {
+
+// Below this, Cholesky's route gains little, and its square roots would round the exact answers
+// that LU gives to small examples.
+constexpr Index kMinDefiniteOrder = 128;
+
+// Right-hand sides, followed by the probes for the condition number.
+class ProbedSides {
+ public:
+  explicit ProbedSides(const ValuePtr& b)
+      : shape_(b->shape()),
+        all_(Matrix::allocate(Type::Double, {shape_.rows, shape_.cols + kProbes})) {
+    const ValuePtr probes = condition_probes(shape_.rows);
+    evaluate(*b, all().left(shape_.cols).view);
+    evaluate(*probes, all().right_of(shape_.cols).view);
+  }
+
+  Oriented all() const { return {all_.view()}; }
+  double norm_bound() const { return inverse_norm_bound(all().right_of(shape_.cols).view); }
+  ValuePtr solution() const { return sliced(stored(all_), {0, 0, shape_}); }
+
+ private:
+  Shape shape_;
+  Matrix all_;
+};
+
+bool is_conditioned(double norm, double inverse_norm, double tol) {
+  return std::isfinite(inverse_norm) && 1 / inverse_norm / norm >= tol;
+}
+
+// Base R's verdict, on a system that an upper bound on the norm of the inverse may not clear.
+void check_condition(const Lu& lu, double norm, double bound, double tol) {
+  if (is_conditioned(norm, bound, tol)) return;
+  if (const Index zero = first_zero(lu.factors.view())) {
+    const std::string at = std::to_string(zero);
+    throw Error(ErrorKind::Singular,
+                "Lapack routine dgesv: system is exactly singular: U[" + at + "," + at + "] = 0");
+  }
+  if (!(tol > 0)) return;
+  const double reciprocal = 1 / estimate_inverse_norm({lu.lower(), lu.upper()}) / norm;
+  if (reciprocal < tol) {
+    throw Error(ErrorKind::Singular,
+                "system is computationally singular: reciprocal condition number = " +
+                    format_number("%g", reciprocal));
+  }
+}
+
+// The inverse of LU. The factors go with the call, which makes room for the next copy.
+Matrix inverse_of_factors(Lu&& taken, double norm, double tol) {
+  const Lu lu = std::move(taken);
+  Matrix x = lower_inverse(lu.lower());
+  substitute(lu.upper(), {x.view()});
+  check_condition(lu, norm, backend().norm1(x.view(), Part::All), tol);
+  return x;
+}
+
+// Swapping the identity's rows at the start would spoil its triangle. The same answer comes of
+// moving the columns at the end.
+ValuePtr inverse(Lu lu, double norm, double tol) {
+  const Index order = lu.factors.shape().rows;
+  const Matrix places = store(*ramp(Type::Double, {order, 1}, {1, 1, 0}));
+  backend().laswp(places.view(), lu.pivots.view());
+  const Matrix x = inverse_of_factors(std::move(lu), norm, tol);
+  const Matrix result = Matrix::allocate(Type::Double, x.shape());
+  const Selection columns{{order}, {order, 0, 1, places}};
+  backend().scatter(columns.in(result.view()), input_for(Oriented{x.view()}), {});
+  return stored(result);
+}
+
+// Null unless the symmetric matrix is positive definite, and clearly not singular. The errors are
+// thus all left to LU, which decides them as base R does.
+ValuePtr solve_definite(Matrix a, double norm, const ValuePtr& b, double tol) {
+  const Part part = blocking().cholesky_triangle;
+  if (factorise_definite(a.view(), part) > 0) return nullptr;
+  const Triangle lower = lower_factor(a.view(), part);
+  tol = std::max(tol, DBL_EPSILON);
+  if (!b) {
+    a = lower_inverse(lower);
+    a = lower_crossproduct(a.view());
+    // A singular matrix's computed inverse has a norm of about 1 / epsilon, give or take.
+    constexpr double kMargin = 100;
+    const double bound = kMargin * backend().norm1(a.view(), Part::All);
+    return is_conditioned(norm, bound, tol) ? stored(a) : nullptr;
+  }
+  const ProbedSides x(b);
+  substitute(lower, x.all());
+  substitute(lower.flipped(), x.all());
+  const bool clear = is_conditioned(norm, x.norm_bound(), tol) && is_finite(x.all().view);
+  return clear ? x.solution() : nullptr;
+}
+
+}  // namespace
+
+ValuePtr solve(Lu lu, double norm, const ValuePtr& b, double tol) {
+  if (!b) return inverse(std::move(lu), norm, tol);
+  const ProbedSides x(b);
+  backend().laswp(x.all().view, lu.pivots.view());
+  substitute(lu.lower(), x.all());
+  substitute(lu.upper(), x.all());
+  check_condition(lu, norm, x.norm_bound(), tol);
+  return x.solution();
+}
+
+ValuePtr solve(const ValuePtr& a, const ValuePtr& b, double tol) {
+  Matrix copy = scratch_copy(*a, a->shape());
+  const double norm = backend().norm1(copy.view(), Part::All);
+  if (!std::isfinite(norm)) return nullptr;
+  if (a->shape().rows >= kMinDefiniteOrder && backend().is_symmetric(copy.view())) {
+    if (ValuePtr x = solve_definite(std::move(copy), norm, b, tol)) return x;
+    copy = scratch_copy(*a, a->shape());
+  }
+  Lu lu = factorise(std::move(copy));
+  return solve(std::move(lu), norm, b, tol);
+}
+
+}  // namespace gpumat

@@ -1,0 +1,16 @@
+#pragma once
+
+// Square, non-empty systems. A null `b` asks for the inverse. Both throw for a singular matrix, and
+// for one whose reciprocal condition number is below `tol`.
+
+#include "ops/lu.h"
+
+namespace gpumat {
+
+// Null for a matrix that is not finite (see finite.h).
+ValuePtr solve(const ValuePtr& a, const ValuePtr& b, double tol);
+
+// `norm` is the 1-norm of the matrix that was factorised.
+ValuePtr solve(Lu lu, double norm, const ValuePtr& b, double tol);
+
+}  // namespace gpumat

@@ -1,0 +1,104 @@
+#include "ops/steps.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "core/runtime.h"
+
+namespace gpumat {
+namespace {
+
+// Narrower slabs of a product would leave much of a card idle.
+constexpr Index kSlabMultiple = 1024;
+
+// cuBLAS's fastest kernels need even dimensions. From so many operations on, they repay taking an
+// odd row or column out into a product of its own.
+constexpr double kMinEvenFlops = 4e9;
+
+Index forced_size = 0;
+double queued_flops = 0;
+
+bool repays_evening(Index extent, double flops) {
+  return extent % 2 == 1 && extent > 1 && flops > std::min(kMinEvenFlops, blocking().step_flops);
+}
+
+// Where to cut the columns of a product; zero for nowhere.
+Index cut_of(Index cols, double flops) {
+  if (repays_evening(cols, flops)) return cols - 1;
+  const Index multiple = forced_size > 0 ? forced_size : kSlabMultiple;
+  return flops > blocking().step_flops && cols > multiple ? split_point(cols, multiple) : 0;
+}
+
+}  // namespace
+
+Blocking blocking() {
+  Blocking sizes = backend().blocking();
+  if (forced_size > 0) {
+    sizes.lu_panel = sizes.cholesky_order = sizes.triangle_order = sizes.inverse_panel =
+        forced_size;
+    sizes.triangle_area = 0;
+    sizes.step_flops = std::pow(static_cast<double>(forced_size), 3);
+  }
+  return sizes;
+}
+
+void force_block_size(Index size) { forced_size = size; }
+
+Workspace pooled_workspace() {
+  return [memory = Memory(), size = std::size_t{0}](std::size_t bytes) mutable {
+    if (!memory || bytes > size) {
+      memory.reset();
+      memory = pool().allocate(static_cast<double>(bytes));
+      size = bytes;
+    }
+    return memory.get();
+  };
+}
+
+void pace(double flops) {
+  queued_flops += flops;
+  if (queued_flops < blocking().step_flops) return;
+  queued_flops = flops;
+  backend().wait();
+  Runtime::check_interrupt();
+}
+
+Index split_point(Index extent, Index block) { return ceil_div(extent, 2 * block) * block; }
+
+void multiply(const Oriented& a, const Oriented& b, const Oriented& c, Into into) {
+  if (c.transposed) return multiply(b.flipped(), a.flipped(), c.flipped(), into);
+  if (c.shape().empty()) return;
+  const auto [rows, cols] = c.shape();
+  const Index inner = a.shape().cols;
+  const double flops = 2 * static_cast<double>(rows * cols) * static_cast<double>(inner);
+  if (const Index cut = cut_of(cols, flops)) {
+    multiply(a, b.left(cut), c.left(cut), into);
+    multiply(a, b.right_of(cut), c.right_of(cut), into);
+  } else if (repays_evening(rows, flops)) {
+    multiply(a.top(rows - 1), b, c.top(rows - 1), into);
+    multiply(a.below(rows - 1), b, c.below(rows - 1), into);
+  } else if (repays_evening(inner, flops)) {
+    multiply(a.left(inner - 1), b.top(inner - 1), c, into);
+    multiply(a.right_of(inner - 1), b.below(inner - 1), c,
+             into == Into::Replace ? Into::Add : into);
+  } else {
+    pace(flops);
+    backend().gemm(a, b, c.view, into);
+  }
+}
+
+void multiply_by_transpose(const Oriented& a, const View& c, Part part, Into into) {
+  const double flops = static_cast<double>(c.shape.size()) * static_cast<double>(a.shape().cols);
+  const Index cut = cut_of(c.shape.cols, flops);
+  if (cut == 0) {
+    pace(flops);
+    backend().syrk(a, c, part, into);
+    return;
+  }
+  const Oriented lower{c, part == Part::Upper};
+  multiply_by_transpose(a.top(cut), lower.top(cut).left(cut).view, part, into);
+  multiply(a.below(cut), a.top(cut).flipped(), lower.below(cut).left(cut), into);
+  multiply_by_transpose(a.below(cut), lower.below(cut).right_of(cut).view, part, into);
+}
+
+}  // namespace gpumat

@@ -122,6 +122,8 @@ test_that("the factors are as accurate as LAPACK's on hard matrices", {
     for (name in names(matrices)) {
       x <- matrices[[name]]
       reference <- errors(x, qr(x, LAPACK = TRUE))
+      # Equal terms round alike, so these errors add up, by how much depending on the BLAS.
+      if (name == "ones") reference[] <- nrow(x) * .Machine$double.eps
       on_each_route(function() {
         for (lapack in c(FALSE, TRUE)) {
           got <- errors(x, qr(as.gpuMatrix(x), tol = 0, LAPACK = lapack))

@@ -1,6 +1,6 @@
 # Columns 2 and 4 depend on earlier ones, and column 5 is zero.
 deficient_matrix <- function(rows, cols) {
-  x <- random_matrix(rows, cols)
+  x <- random_matrix(rows, cols) # nolint: object_usage_linter.
   x[, 2] <- 3 * x[, 1]
   x[, 4] <- x[, 1] - x[, 3]
   x[, 5] <- 0

@@ -4,12 +4,15 @@
 #' with base R's arguments and errors. Each reads one triangle of its matrix:
 #' `chol()` the upper one. Either argument of a triangular solve may be plain.
 #'
-#' `chol(pivot = TRUE)` runs on the host. So does a triangle with `NA`, `NaN` or
-#' `Inf`, since the answer then depends on R's version and its LAPACK.
+#' `chol(pivot = TRUE)` gives the attributes `pivot` and `rank`. As in base R,
+#' the rows of the factor beyond its rank are not zero, and mean nothing.
+#'
+#' A triangle with `NA`, `NaN` or `Inf` is downloaded and given to base R, since
+#' the answer then depends on R's version and its LAPACK.
 #'
 #' @param x For `chol()`, a positive definite matrix; for `chol2inv()`, its
 #'   factor.
-#' @param pivot,size As in base R.
+#' @param pivot,tol,size As in base R.
 #' @param ... Passed to base R's function when that is used.
 #' @return A gpuMatrix; a classless vector from a triangular solve whose
 #'   right-hand side is a vector.
@@ -25,15 +28,35 @@
 #' @include dispatch.R
 NULL
 
+# NULL for what is left to base R.
+pivoted_cholesky <- function(x, tol) {
+  parts <- cpp_pivoted_chol(x, tol)
+  if (is.null(parts)) {
+    return(NULL)
+  }
+  factor <- parts$factor
+  attr(factor, "pivot") <- parts$pivot
+  attr(factor, "rank") <- parts$rank
+  if (!is.null(colnames(x))) dimnames(factor)[[2L]] <- colnames(x)[parts$pivot]
+  # Base R's warning, whose wording depends on its version.
+  if (parts$rank < nrow(x)) at_user_call(base::chol(0, pivot = TRUE))
+  factor
+}
+
 #' @rdname cholesky
 #' @export
-chol.gpuMatrix <- function(x, pivot = FALSE, ...) {
-  factor <- if (is_device_matrix(x) && isFALSE(pivot) && ...length() == 0L) {
+chol.gpuMatrix <- function(x, pivot = FALSE, ..., tol = -1) {
+  usual <- is_device_matrix(x) && is_flag(pivot) && is_number(tol) && ...length() == 0L
+  factor <- if (usual) {
     if (nrow(x) != ncol(x)) stop_argument("'a' must be a square matrix")
     if (nrow(x) == 0L) stop_argument("'a' must have dims > 0")
-    cpp_chol(x)
+    if (pivot) pivoted_cholesky(x, tol) else cpp_chol(x)
   }
-  factor %||% on_host(base::chol, x, pivot = pivot, ...)
+  if (missing(tol)) {
+    factor %||% on_host(base::chol, x, pivot = pivot, ...)
+  } else {
+    factor %||% on_host(base::chol, x, pivot = pivot, ..., tol = tol)
+  }
 }
 
 #' @rdname cholesky

@@ -19,8 +19,11 @@ for (class in c("ANY", "gpuMatrix")) {
 rm(class)
 
 setMethod("norm", c("gpuMatrix", "ANY"), function(x, type, ...) {
-  if (!is_filled_matrix(x) || identical(type, "2")) {
+  if (!is_filled_matrix(x)) {
     return(on_host(base::norm, x, type))
+  }
+  if (identical(type, "2")) {
+    return(cpp_spectral_norm(x) %||% if (anyNA(x)) NA_real_ else stop_not_finite())
   }
   at_user_call(base::norm(matrix(0), type)) # checks the type
   switch(EXPR = toupper(type[[1L]]),

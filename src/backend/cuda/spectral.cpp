@@ -1,11 +1,126 @@
+// cuSOLVER's 64-bit calls throughout, because the workspace sizes of the 32-bit ones can wrap.
+
 #include "backend/spectral.h"
 
+#include <algorithm>
+#include <string>
+#include <vector>
+
 #include "backend/cuda/libraries.h"
+#include "backend/cuda/pivoted_panel.h"
+#include "base/error.h"
+
+#define GPUMAT_HAS_GEEV (CUSOLVER_VERSION >= 11701)
 
 namespace gpumat::cuda {
+namespace {
 
-std::unique_ptr<SpectralRoutines> make_spectral(const Libraries& /*libraries*/) {
-  return std::make_unique<SpectralRoutines>();
+constexpr cudaDataType kReal = CUDA_R_64F;
+
+// Below this, the polar iteration's launches outlast gesvd.
+constexpr Index kMinPolarOrder = 32;
+// Its arithmetic does above this, on a card that is slow in double precision.
+constexpr Index kMaxSlowPolarOrder = 512;
+// Before CUDA 13, syevd may refuse more than this.
+constexpr Index kMaxPolarOrder = CUSOLVER_VERSION >= 12000 ? 46000 : 24000;
+
+cusolverEigMode_t job_for(bool wants_vectors) {
+  return wants_vectors ? CUSOLVER_EIG_MODE_VECTOR : CUSOLVER_EIG_MODE_NOVECTOR;
+}
+
+bool has_fast_doubles() {
+  int device = 0;
+  int ratio = 0;
+  check(cudaGetDevice(&device), "describe the GPU");
+  check(cudaDeviceGetAttribute(&ratio, cudaDevAttrSingleToDoublePrecisionPerfRatio, device),
+        "describe the GPU");
+  return ratio <= 4;
+}
+
+class CudaSpectral final : public SpectralRoutines {
+ public:
+  explicit CudaSpectral(const Libraries& libraries)
+      : libraries_(libraries),
+        max_polar_order_(has_fast_doubles() ? kMaxPolarOrder : kMaxSlowPolarOrder) {
+#if CUSOLVER_VERSION >= 11600
+    check(cusolverDnSetDeterministicMode(libraries.solver, CUSOLVER_DETERMINISTIC_RESULTS),
+          "start cuSOLVER");
+#endif
+  }
+
+  bool prefers_polar(Index order) const override {
+    return order >= kMinPolarOrder && order <= max_polar_order_;
+  }
+  bool has_geev() const override { return GPUMAT_HAS_GEEV; }
+
+  Index syevd(const View& a, const View& values, bool wants_vectors,
+              const Workspace& workspace) override {
+    return run(cusolverDnXsyevd_bufferSize, cusolverDnXsyevd, "compute eigenvalues", workspace,
+               job_for(wants_vectors), CUBLAS_FILL_MODE_LOWER, a.shape.rows, kReal, a.data, a.ld,
+               kReal, values.data);
+  }
+
+  Index geev([[maybe_unused]] const View& a, [[maybe_unused]] const View& values,
+             [[maybe_unused]] const View& vectors,
+             [[maybe_unused]] const Workspace& workspace) override {
+#if GPUMAT_HAS_GEEV
+    return run(cusolverDnXgeev_bufferSize, cusolverDnXgeev, "compute eigenvalues", workspace,
+               job_for(false), job_for(vectors.data != nullptr), a.shape.rows, kReal, a.data, a.ld,
+               kReal, values.data, kReal, nullptr, a.ld, kReal, vectors.data,
+               std::max(vectors.ld, a.shape.rows));
+#else
+    throw Error(ErrorKind::Backend, "this version of cuSOLVER has no geev");
+#endif
+  }
+
+  Index gesvd(const View& a, const View& values, const View& u, const View& vt,
+              const Workspace& workspace) override {
+    const auto [rows, cols] = a.shape;
+    const signed char right_job = vt.data != nullptr ? 'S' : 'N';
+    const signed char left_job = u.shape.cols > cols ? static_cast<signed char>('A') : right_job;
+    return run(cusolverDnXgesvd_bufferSize, cusolverDnXgesvd, "compute singular values", workspace,
+               left_job, right_job, rows, cols, kReal, a.data, a.ld, kReal, values.data, kReal,
+               u.data, std::max(u.ld, rows), kReal, vt.data, std::max(vt.ld, cols));
+  }
+
+  Index pivoted_panel(const PivotedPanel& panel) override {
+    check(launch_pivoted_panel(panel, libraries_.cleared_report<int>(), libraries_.stream),
+          "compute a pivoted Cholesky factorisation");
+    const int stop = libraries_.read_report<int>();
+    return stop > 0 ? stop : panel.end;
+  }
+
+ private:
+  // A routine and its query for workspace take the same arguments, up to the type of arithmetic.
+  // The query is where cuSOLVER refuses a size, which depends on its version.
+  template <class Query, class Routine, class... Arguments>
+  Index run(Query query, Routine routine, const char* action, const Workspace& workspace,
+            Arguments... arguments) const {
+    std::size_t device_bytes = 0;
+    std::size_t host_bytes = 0;
+    const cusolverStatus_t status = query(libraries_.solver, libraries_.options, arguments...,
+                                          kReal, &device_bytes, &host_bytes);
+    if (status == CUSOLVER_STATUS_INVALID_VALUE) {
+      throw Error(ErrorKind::Argument,
+                  std::string("the matrix is too large for this version of cuSOLVER to ") + action);
+    }
+    check(status, action);
+    void* on_device = workspace(std::max<std::size_t>(device_bytes, 1));
+    std::vector<char> on_host(host_bytes);
+    check(routine(libraries_.solver, libraries_.options, arguments..., kReal, on_device,
+                  device_bytes, on_host.data(), host_bytes, libraries_.cleared_report<int>()),
+          action);
+    return libraries_.read_report<int>();
+  }
+
+  Libraries libraries_;
+  Index max_polar_order_;
+};
+
+}  // namespace
+
+std::unique_ptr<SpectralRoutines> make_spectral(const Libraries& libraries) {
+  return std::make_unique<CudaSpectral>(libraries);
 }
 
 }  // namespace gpumat::cuda

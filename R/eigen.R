@@ -1,0 +1,86 @@
+#' Eigenvalues and eigenvectors
+#'
+#' [eigen()] on the device, with base R's arguments, ordering and errors. The
+#' vectors match base R's up to sign, and up to a change of basis among those of
+#' a repeated eigenvalue.
+#'
+#' On the GPU, a matrix that is not symmetric needs CUDA 12.6 Update 2 or later;
+#' with an earlier version it is downloaded and given to base R. Before CUDA 13,
+#' cuSOLVER refuses a symmetric matrix of more than 25,000 to 32,768 rows. Ctrl-C
+#' takes effect only once the decomposition has finished.
+#'
+#' @param x A square gpuMatrix.
+#' @param symmetric Whether to take the matrix as symmetric, and use its lower
+#'   triangle alone. If it is missing, [isSymmetric()] decides.
+#' @param only.values Whether to leave out the vectors.
+#' @param EISPACK Ignored, as in base R.
+#' @return A list as in base R. `values` is a classless vector. `vectors` is a
+#'   gpuMatrix, or an ordinary complex matrix if any eigenvalue is complex.
+#' @examples
+#' eigen(gpuMatrix(c(2, 1, 1, 3), 2))
+#' eigen(gpuMatrix(c(0, 1, -1, 0), 2), only.values = TRUE)
+#' @name eigenvalues
+#' @include dispatch.R
+NULL
+
+preludes$eigen <- evaluating(x)
+
+# Most symmetric matrices are exactly so, which takes one pass to see.
+counts_as_symmetric <- function(x) {
+  cpp_is_symmetric(x) || isSymmetric(unname(cpp_convert(x, 0)))
+}
+
+# Two columns hold the real and imaginary parts of the first vector of a
+# conjugate pair, whose value has the positive imaginary part.
+complex_vectors <- function(packed, imaginary) {
+  side <- sign(imaginary)
+  at <- seq_along(side)
+  parts <- complex(
+    real = packed[, at - (side < 0)],
+    imaginary = packed[, at + (side > 0)] * rep(side, each = nrow(packed))
+  )
+  matrix(parts, nrow(packed))
+}
+
+# Base R's result from LAPACK's. An imaginary part at the level of rounding does
+# not make it complex.
+arrange_general <- function(parts) {
+  halves <- matrix(parts$values, ncol = 2L)
+  values <- halves[, 1L]
+  imaginary <- halves[, 2L]
+  vectors <- parts$vectors
+  if (any(abs(imaginary) > 10 * .Machine$double.eps * abs(values))) {
+    values <- complex(real = values, imaginary = imaginary)
+    if (!is.null(vectors)) vectors <- complex_vectors(to_host(vectors), imaginary)
+  }
+  falling <- base::order(Mod(values), decreasing = TRUE)
+  list(values = values[falling], vectors = vectors[, falling, drop = FALSE])
+}
+
+# NULL for what is left to base R.
+device_eigen <- function(x, symmetric, only_values) {
+  if (is_flag(symmetric) && (symmetric || cpp_has_general_eigen())) {
+    parts <- cpp_eigen(x, symmetric, !only_values) %||% stop_not_finite()
+    if (!symmetric) parts <- arrange_general(parts)
+    if (!only_values) class(parts) <- "eigen"
+    parts
+  }
+}
+
+#' @rdname eigenvalues
+#' @export
+setMethod("eigen", "gpuMatrix", function(x, symmetric, only.values = FALSE, EISPACK = FALSE) {
+  is_square <- is_filled_matrix(x) && nrow(x) == ncol(x)
+  if (is_square && missing(symmetric)) symmetric <- counts_as_symmetric(x)
+  result <- if (is_square && is_flag(only.values)) device_eigen(x, symmetric, only.values)
+  if (!is.null(result)) {
+    return(result)
+  }
+  result <- if (missing(symmetric)) {
+    on_host(base::eigen, x, only.values = only.values)
+  } else {
+    on_host(base::eigen, x, symmetric, only.values)
+  }
+  result["vectors"] <- list(sent_back(result$vectors))
+  result
+})

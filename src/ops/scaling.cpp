@@ -1,0 +1,28 @@
+#include "ops/scaling.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "core/graph.h"
+#include "ops/formulas.h"
+#include "ops/reduce.h"
+
+namespace gpumat {
+namespace {
+
+// Leaves room for sums of squares, and for the squares of rounding errors. A narrower range would
+// flush more of a matrix's small elements to zero.
+constexpr int kMaxExponent = 400;
+
+}  // namespace
+
+std::optional<Scaled> in_safe_range(const ValuePtr& x) {
+  const auto [low, high] = reduce_all(x, {{Statistic::Min, Statistic::Max}, 2, false});
+  if (!std::isfinite(low) || !std::isfinite(high)) return std::nullopt;
+  const double largest = std::max(-low, high);
+  const int exponent = largest == 0 ? 0 : std::ilogb(largest);
+  const double unit = std::ldexp(1.0, exponent - std::clamp(exponent, -kMaxExponent, kMaxExponent));
+  return Scaled{times(converted(x, Type::Double), 1 / unit), unit};
+}
+
+}  // namespace gpumat

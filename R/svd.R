@@ -10,10 +10,10 @@
 #'
 #' On the GPU, a tall or wide matrix is first reduced to a square one by QR. That
 #' is split into an orthogonal and a symmetric factor, and the symmetric factor's
-#' eigenvalues are the singular values. If the split leaves a larger residual
-#' than expected, or the matrix is small, cuSOLVER's slower `gesvd` is used. The
-#' work takes memory for about seven copies of the square matrix. The CPU back
-#' end calls LAPACK, as base R does.
+#' eigenvalues are the singular values. The result is checked for its residual
+#' and orthogonality. cuSOLVER's slower `gesvd` takes over if the check fails, if
+#' the matrix is small, or if there is no room for about ten copies of the square
+#' matrix. The CPU back end calls LAPACK, as base R does.
 #'
 #' Functions in other packages, such as [prcomp()], call base R's `svd()`, which
 #' downloads the matrix.

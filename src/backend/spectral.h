@@ -16,6 +16,8 @@ class SpectralRoutines {
 
   // Whether some twenty products and then syevd() take less time than gesvd().
   virtual bool prefers_polar(Index order) const = 0;
+  // Whether a tall matrix is better made square by the shared QR than by gesvd() itself.
+  virtual bool prefers_shared_qr() const = 0;
   virtual bool has_geev() const = 0;
 
   // Rising eigenvalues, from the lower triangle. The vectors, if wanted, replace the matrix.

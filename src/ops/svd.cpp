@@ -1,18 +1,24 @@
 #include "ops/svd.h"
 
+#include <algorithm>
 #include <cmath>
 #include <utility>
 
 #include "backend/spectral.h"
+#include "base/error.h"
 #include "core/evaluate.h"
 #include "core/graph.h"
 #include "core/runtime.h"
+#include "ops/apply_q.h"
 #include "ops/eigen.h"
 #include "ops/formulas.h"
 #include "ops/polar_svd.h"
+#include "ops/qr.h"
 #include "ops/reduce.h"
+#include "ops/rescale.h"
 #include "ops/scaling.h"
 #include "ops/steps.h"
+#include "ops/thin_qr.h"
 
 namespace gpumat {
 namespace {
@@ -29,11 +35,8 @@ ValuePtr first_columns(const ValuePtr& x, Index count) {
   return count > 0 ? sliced(x, {0, 0, {x->shape().rows, count}}) : nullptr;
 }
 
-// Tests reach the route on any back end by forcing small blocks.
-bool takes_polar_route(Index order) {
-  return backend().spectral().prefers_polar(order) ||
-         blocking().step_flops < backend().blocking().step_flops;
-}
+// Tests reach the shared routes on any back end by forcing small blocks.
+bool is_forced() { return blocking().step_flops < backend().blocking().step_flops; }
 
 Svd by_library(const ValuePtr& x, Counts wanted) {
   const auto [rows, cols] = x->shape();
@@ -55,11 +58,47 @@ Svd by_library(const ValuePtr& x, Counts wanted) {
 }
 
 Svd of_square(const ValuePtr& x, Counts wanted) {
-  const auto fast = takes_polar_route(x->shape().cols) ? polar_svd(x) : std::nullopt;
-  return fast ? *fast : by_library(x, wanted);
+  if (!is_forced() && !backend().spectral().prefers_polar(x->shape().cols)) {
+    return by_library(x, wanted);
+  }
+  try {
+    if (const auto fast = polar_svd(x)) return *fast;
+  } catch (const OutOfMemory&) {
+    return by_library(x, wanted);  // which needs less
+  }
+  return by_library(x, wanted);
 }
 
-Svd of_tall(const ValuePtr& x, Counts wanted) { return by_library(x, wanted); }
+// A block in the top left corner of an identity matrix.
+ValuePtr in_identity(const ValuePtr& block, Shape shape) {
+  const Matrix result = Matrix::allocate(Type::Double, shape);
+  const Shape corner{block->shape().rows, std::min(block->shape().cols, shape.cols)};
+  fill(result.view(), 0);
+  fill(result.view().diagonal(), 1);
+  evaluate(*block, result.view().block({0, 0, corner}));
+  return stored(result);
+}
+
+// If x = Q R, then x has the values and the right vectors of R, and Q times its left ones.
+Svd of_tall(const ValuePtr& x, Counts wanted) {
+  if (!is_forced() && !backend().spectral().prefers_shared_qr()) return by_library(x, wanted);
+  const auto [rows, cols] = x->shape();
+  // An explicit Q is quicker to multiply by than reflectors are.
+  const bool wants_thin_q = wanted.left > 0 && wanted.left <= cols;
+  if (const auto thin = wants_thin_q ? cholesky_qr(x) : std::nullopt) {
+    Svd result = of_square(stored(thin->r), wanted);
+    result.u = paced_product(stored(thin->q), first_columns(result.u, wanted.left));
+    return result;
+  }
+  const auto qr = linpack_qr(x, 0);  // no column moves at this tolerance
+  if (!qr) return by_library(x, wanted);
+  const ValuePtr r = upper_part(sliced(stored(qr->compact.factors), {0, 0, {cols, cols}}));
+  Svd result = of_square(r, wanted);
+  if (wanted.left > 0) {
+    result.u = q_times(qr->compact, in_identity(result.u, {rows, wanted.left}), false);
+  }
+  return result;
+}
 
 Svd of_any_shape(const ValuePtr& x, Counts wanted) {
   const auto [rows, cols] = x->shape();

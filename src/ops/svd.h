@@ -10,7 +10,7 @@ namespace gpumat {
 
 struct Svd {
   ValuePtr d;
-  ValuePtr u;  // these two are null if none of their columns are wanted
+  ValuePtr u;  // svd() leaves these two null if none of their columns are wanted
   ValuePtr v;
   bool by_polar = false;  // for tests, to which a needless fallback would be invisible
 };

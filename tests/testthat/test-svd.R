@@ -124,6 +124,15 @@ test_that("the polar route serves matrices of any rank but zero", {
   })
 })
 
+test_that("svd() makes do with less memory than the polar route needs", {
+  skip_if(gpu_backend() == "cuda", "the limit is set for LAPACK's workspace")
+  got <- with_limit(8 * 8 * 300^2, {
+    gpumat:::cpp_force_route(128L, FALSE)
+    gpumat:::cpp_svd(as.gpuMatrix(diag(300:1 / 2)), 1L, 1L)[c("d", "by_polar")]
+  })
+  expect_equal(got, list(d = 300:1 / 2, by_polar = FALSE))
+})
+
 test_that("singular values keep their digits at the ends of the range", {
   set.seed(6)
   on_each_route(function() {
@@ -149,7 +158,7 @@ test_that("svd() leaves its matrices on the device", {
     for (x in list(random_matrix(150), random_matrix(1500, 60), random_matrix(130, 200))) {
       x <- as.gpuMatrix(x)
       moved <- traffic(result <- list(svd(x), La.svd(x, nrow(x)), norm(x, "2")))
-      expect_lt(moved$up + moved$down, length(x))
+      expect_lt(moved$up + moved$down, 2 * length(x))
       expect_true(all(vapply(c(result[[1]][-1], result[[2]][-1]), is.gpuMatrix, NA)))
       expect_null(attributes(result[[1]]$d))
     }

@@ -46,6 +46,7 @@ void reduce_column(const PivotedPanel& panel, Index col) {
 class CpuSpectral final : public SpectralRoutines {
  public:
   bool prefers_polar(Index /*order*/) const override { return false; }
+  bool prefers_shared_qr() const override { return false; }
   bool has_geev() const override { return true; }
 
   Index syevd(const View& a, const View& values, bool wants_vectors,

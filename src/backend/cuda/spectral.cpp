@@ -51,6 +51,7 @@ class CudaSpectral final : public SpectralRoutines {
   bool prefers_polar(Index order) const override {
     return order >= kMinPolarOrder && order <= max_polar_order_;
   }
+  bool prefers_shared_qr() const override { return true; }
   bool has_geev() const override { return GPUMAT_HAS_GEEV; }
 
   Index syevd(const View& a, const View& values, bool wants_vectors,

@@ -1,3 +1,4 @@
+# nolint start: object_usage_linter.
 # Vectors are defined only up to a factor of modulus 1, which this settles.
 with_signs_fixed <- function(vectors) {
   vectors <- host(vectors)
@@ -14,3 +15,4 @@ orthogonality_error <- function(q) {
 }
 
 relative_error <- function(got, want) norm(got - want, "F") / norm(want, "F")
+# nolint end

@@ -1,3 +1,4 @@
+# nolint start: object_usage_linter.
 # Complex numbers are split, for expect_like_base() to compare them to a tolerance.
 comparable_eigen <- function(x, ...) {
   result <- eigen(x, ...)
@@ -20,6 +21,7 @@ eigen_residual <- function(x, result) {
   gap <- x %*% vectors - vectors * rep(result$values, each = nrow(x))
   norm(Mod(gap), "F") / norm(x, "F")
 }
+# nolint end
 
 test_that("eigen() gives base R's results", {
   set.seed(1)
@@ -75,8 +77,10 @@ test_that("symmetric eigen() is as accurate as LAPACK on hard matrices", {
     reference <- errors(x, want)
     expect_as_accurate(errors(x, eigen(as.gpuMatrix(x))), reference, names(inputs)[k])
     values <- eigen(as.gpuMatrix(x), only.values = TRUE)$values
-    gap <- relative_error(cbind(values), cbind(want$values))
-    expect_as_accurate(gap, reference, names(inputs)[k])
+    # LAPACK finds the values alone by another method, with errors of its own.
+    gap <- function(values) relative_error(cbind(values), cbind(want$values))
+    reference <- max(reference, gap(base::eigen(x, only.values = TRUE)$values))
+    expect_as_accurate(gap(values), reference, names(inputs)[k])
   }
 })
 

@@ -1,3 +1,4 @@
+# nolint start: object_usage_linter.
 low_rank_matrix <- function(n, rank) crossprod(random_matrix(rank, n))
 
 pivoted_error <- function(x, factor) {
@@ -5,6 +6,7 @@ pivoted_error <- function(x, factor) {
   rows <- host(factor)[seq_len(attr(factor, "rank")), , drop = FALSE]
   relative_error(crossprod(rows), x[pivot, pivot])
 }
+# nolint end
 
 test_that("chol(pivot = TRUE) gives base R's factor, pivots and rank", {
   set.seed(1)

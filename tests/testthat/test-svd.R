@@ -1,3 +1,4 @@
+# nolint start: object_usage_linter.
 # Vectors beyond the shorter side are arbitrary, so only their number is kept.
 comparable_svd <- function(x, ..., f = svd) {
   result <- f(x, ...)
@@ -20,7 +21,9 @@ svd_errors <- function(x, result) {
 expect_accurate_svd <- function(x, label, ...) {
   want <- base::svd(x, ...)
   got <- svd(as.gpuMatrix(x), ...)
-  reference <- max(svd_errors(x, want))
+  # On a matrix of low rank, LAPACK's errors can fall well below its usual ones by luck.
+  usual <- random_matrix(min(dim(x)))
+  reference <- max(svd_errors(x, want), svd_errors(usual, base::svd(usual)))
   expect_as_accurate(max(svd_errors(x, got)), reference, label)
   expect_true(!is.unsorted(rev(got$d)) && min(got$d) >= 0, label = label)
   for (d in list(got$d, svd(as.gpuMatrix(x), 0, 0)$d)) {
@@ -40,6 +43,7 @@ patterned_matrices <- function(n) {
     identity = diag(n)
   )
 }
+# nolint end
 
 test_that("svd() and La.svd() give base R's results for every shape and number of vectors", {
   set.seed(1)

@@ -18,6 +18,10 @@ namespace {
 // residual is negligible, and the squares of their angles would not be.
 constexpr double kLeastCorrected = 1e-5;
 
+// Divide and conquer neglects what is small beside the largest value, in LAPACK's SVD as in syevd.
+// On a graded spectrum, that leaves a residual of up to this share of the largest.
+constexpr double kDeflationError = 64 * DBL_EPSILON;
+
 ValuePtr absolute(const ValuePtr& x) { return elementwise(Op::Abs, Type::Double, x); }
 
 // The square matrix each of whose rows is this column.
@@ -53,7 +57,7 @@ std::optional<Svd> signed_svd(const ValuePtr& a) {
              computed(minus(system->vectors, turn))};
 }
 
-// In these relative Frobenius norms, LAPACK's errors are about a third of the tolerance. U is
+// In these relative Frobenius norms, LAPACK's usual errors are about a third of the tolerance. U is
 // orthogonal only if Q and the eigenvectors are, so V needs no check of its own.
 bool is_accurate(const Svd& result, const ValuePtr& a) {
   const double root = std::sqrt(static_cast<double>(a->shape().rows));
@@ -61,7 +65,8 @@ bool is_accurate(const Svd& result, const ValuePtr& a) {
   if (!(frobenius_norm(orthogonality_defect(result.u)) <= tolerance * root)) return false;
   const ValuePtr residual =
       minus(paced_product(a, result.v), times(result.u, in_every_row(result.d)));
-  return frobenius_norm(residual) <= tolerance * frobenius_norm(a);
+  return frobenius_norm(residual) <=
+         tolerance * frobenius_norm(a) + kDeflationError * range_present(result.d).high;
 }
 
 }  // namespace

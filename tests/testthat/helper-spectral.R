@@ -9,6 +9,10 @@ with_signs_fixed <- function(vectors) {
   vectors * rep(Conj(weights) / Mod(weights), each = nrow(vectors))
 }
 
+# On a graded spectrum, the residual of LAPACK's divide and conquer varies up to about twice this,
+# with the matrix and the version.
+deflation_error <- 25 * .Machine$double.eps
+
 # These two are relative errors in the Frobenius norm.
 orthogonality_error <- function(q) {
   norm(crossprod(host(q)) - diag(ncol(q)), "F") / sqrt(ncol(q))

@@ -74,13 +74,11 @@ test_that("symmetric eigen() is as accurate as LAPACK on hard matrices", {
   for (k in seq_along(inputs)) {
     x <- inputs[[k]]
     want <- base::eigen(x)
-    reference <- errors(x, want)
+    reference <- max(errors(x, want), deflation_error)
     expect_as_accurate(errors(x, eigen(as.gpuMatrix(x))), reference, names(inputs)[k])
     values <- eigen(as.gpuMatrix(x), only.values = TRUE)$values
-    # LAPACK finds the values alone by another method, with errors of its own.
-    gap <- function(values) relative_error(cbind(values), cbind(want$values))
-    reference <- max(reference, gap(base::eigen(x, only.values = TRUE)$values))
-    expect_as_accurate(gap(values), reference, names(inputs)[k])
+    gap <- relative_error(cbind(values), cbind(want$values))
+    expect_as_accurate(gap, reference, names(inputs)[k])
   }
 })
 

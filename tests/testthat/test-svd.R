@@ -21,9 +21,7 @@ svd_errors <- function(x, result) {
 expect_accurate_svd <- function(x, label, ...) {
   want <- base::svd(x, ...)
   got <- svd(as.gpuMatrix(x), ...)
-  # On a matrix of low rank, LAPACK's errors can fall well below its usual ones by luck.
-  usual <- random_matrix(min(dim(x)))
-  reference <- max(svd_errors(x, want), svd_errors(usual, base::svd(usual)))
+  reference <- max(svd_errors(x, want), deflation_error)
   expect_as_accurate(max(svd_errors(x, got)), reference, label)
   expect_true(!is.unsorted(rev(got$d)) && min(got$d) >= 0, label = label)
   for (d in list(got$d, svd(as.gpuMatrix(x), 0, 0)$d)) {

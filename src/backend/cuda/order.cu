@@ -1,5 +1,8 @@
 // Searching a mask and sorting, both by CUB.
 
+// CUB's profiling marks hang a second process under compute-sanitizer.
+#define NVTX_DISABLE
+
 #include <thrust/iterator/counting_iterator.h>
 #include <thrust/iterator/transform_iterator.h>
 

@@ -26,6 +26,10 @@ TWO = ("general", "general")
 INPUTS = {
     "product": TWO,
     "solve": ("general", "column"),
+    "solve_definite": ("definite", "column"),
+    "inverse_definite": ("definite",),
+    "least_squares": ("general", "column"),
+    "eigen": ("symmetric",),
     "chol": ("definite",),
     "chol2inv": ("definite",),
     "backsolve": ("definite", "general"),
@@ -36,6 +40,9 @@ INPUTS = {
     "product_loop": ("general", "rotation"),
     "add_loop": TWO,
 }
+
+with Path(__file__).with_name("vocabulary.csv").open() as file:
+    VOCABULARY = {line["operation"]: line for line in csv.DictReader(file)}
 
 numpy = import_module("numpy")
 
@@ -58,9 +65,20 @@ def common_operations(linalg: Any) -> Operations:
         "product": lambda a, b: a @ b,
         "crossprod": lambda a: a.T @ a,
         "tcrossprod": lambda a: a @ a.T,
+        "t_product": lambda a: a.T @ a,
         "solve": linalg.solve,
         "inverse": linalg.inv,
         "det": linalg.slogdet,
+        "solve_definite": linalg.solve,
+        "inverse_definite": linalg.inv,
+        "qr": lambda a: linalg.qr(a, mode="r"),
+        "qr_q": linalg.qr,
+        "least_squares": lambda a, b: linalg.lstsq(a, b)[0],
+        "svd": lambda a: linalg.svd(a, full_matrices=False),
+        "svd_values": lambda a: linalg.svd(a, compute_uv=False),
+        "eigen": linalg.eigh,
+        "eigen_general": linalg.eig,
+        "norm_2": lambda a: linalg.norm(a, 2),
         "chol": linalg.cholesky,
         "add": lambda a, b: a + b,
         "chain": lambda a, b: (a - b) * (a + b) / 2 + 1,
@@ -77,6 +95,8 @@ def load_torch() -> Peer:
         common_operations(torch.linalg)
         | {
             "chol2inv": torch.cholesky_inverse,
+            "qr": torch.geqrf,
+            "svd_values": torch.linalg.svdvals,
             "backsolve": lambda r, b: torch.linalg.solve_triangular(r, b, upper=True),
             "forwardsolve": lambda a, b: torch.linalg.solve_triangular(a, b, upper=False),
             "diag": torch.diag,
@@ -139,13 +159,30 @@ def looped(peer: Peer, step: Callable[[Array, Array], Array]) -> Callable[[Array
     return run
 
 
-def make_input(peer: Peer, kind: str, n: int) -> Array:
-    a = numpy.random.default_rng().uniform(-0.5, 0.5, (n, 1 if kind == "column" else n))
+@lru_cache(maxsize=1)
+def inputs_made(_: str) -> dict[str, Array]:
+    """Large inputs take far longer to make than to use, so a size's rows share them."""
+    return {}
+
+
+def shared_input(peer: Peer, kind: str, size: str) -> Array:
+    made = inputs_made(size)
+    if kind not in made:
+        made[kind] = make_input(peer, kind, size)
+    return made[kind]
+
+
+def make_input(peer: Peer, kind: str, size: str) -> Array:
+    extents = [int(extent) for extent in size.split("x")]
+    rows, cols = extents[0], 1 if kind == "column" else extents[-1]
+    if kind in ("symmetric", "definite"):
+        a = shared_input(peer, "general", size)
+        if kind == "symmetric":
+            return a + a.T
+        return a + a.T + peer.functions.diag(peer.upload(numpy.full(rows, float(rows))))
+    a = numpy.random.default_rng().uniform(-0.5, 0.5, (rows, cols))
     if kind == "host":
         return a
-    if kind == "definite":
-        on_device = peer.upload(a)
-        return on_device + on_device.T + peer.upload(numpy.diag(numpy.full(n, float(n))))
     return peer.upload(numpy.linalg.qr(a)[0] if kind == "rotation" else a)
 
 
@@ -153,7 +190,7 @@ def median_seconds(peer: Peer, run: Callable[..., Any], originals: list[Array]) 
     """Every repetition gets inputs that nothing has seen, and ends when its result is complete."""
     times: list[float] = []
     # The first repetition may compile, so it does not count towards the time allowed.
-    while len(times) < 7 or (sum(times[1:]) < 0.25 and len(times) < 60):
+    while len(times) < 2 or sum(times[1:]) < (1.5 if len(times) < 7 else 0.25) and len(times) < 60:
         scale = 1 + 1e-6 * (len(times) + 1)
         fresh = [a * scale if "float" in str(a.dtype) else a for a in originals]
         peer.finish(fresh)
@@ -162,7 +199,7 @@ def median_seconds(peer: Peer, run: Callable[..., Any], originals: list[Array]) 
         peer.finish(result)
         times.append(time.perf_counter() - start)
         del result  # freeing it is not part of the time
-    return statistics.median(times[2:])
+    return statistics.median(times[min(2, len(times) - 1) :])
 
 
 @lru_cache(maxsize=1)
@@ -184,8 +221,7 @@ def vocabulary_inputs(size: str, upload: Callable[[Array], Array]) -> dict[str, 
 
 
 def time_expression(peer: Peer, engine: str, name: str, size: str) -> float | None:
-    with Path(__file__).with_name("vocabulary.csv").open() as file:
-        entry = next(line for line in csv.DictReader(file) if line["operation"] == name)
+    entry = VOCABULARY[name]
     code = (entry["torch"] if engine == "torch" else "") or entry["python"]
     if not code:
         return None
@@ -208,11 +244,11 @@ def main() -> None:
     }
 
     def measure(name: str, n: str) -> float | None:
-        if "x" in n:
+        if "x" in n and name in VOCABULARY:
             return time_expression(peer, sys.argv[1], name, n)
         if name not in operations:
             return None
-        originals = [make_input(peer, kind, int(n)) for kind in INPUTS.get(name, ("general",))]
+        originals = [shared_input(peer, kind, n) for kind in INPUTS.get(name, ("general",))]
         steps = LOOP_STEPS if name.endswith("_loop") else 1
         return median_seconds(peer, operations[name], originals) / steps
 

@@ -21,19 +21,41 @@ share_of_copy <- function(rows, ms, vocabulary, results) {
   ifelse(elements(rows$n) > 1e7 & rate > 0, 100 * bytes / ms / rate, NA)
 }
 
+# For each engine, its times for the given operations and sizes.
+times_of <- function(rows, results) {
+  key <- function(x) paste(x$operation, x$n)
+  lapply(stats::setNames(nm = names(engine_names)), function(engine) {
+    own <- results[results$engine == engine, ]
+    own$ms[match(key(rows), key(own))]
+  })
+}
+
+peer_ratios <- function(times) do.call(pmin, c(times[names(peer_names)], na.rm = TRUE)) / times$gpumat
+
+# One line for each of rows.csv's operations that has three sizes or more of a
+# million elements: the geometric mean and the range of its "x peer" at those.
+mean_ratios <- function(results, vocabulary) {
+  rows <- unique(results[!results$operation %in% vocabulary$operation, c("operation", "n")])
+  elements <- vapply(strsplit(rows$n, "x"), function(dim) prod(rep_len(as.double(dim), 2L)), 0)
+  ratios <- peer_ratios(times_of(rows, results))
+  counted <- elements >= 1e6 & !is.na(ratios)
+  ratios <- split(ratios[counted], factor(rows$operation, unique(rows$operation))[counted])
+  ratios <- ratios[lengths(ratios) >= 3L]
+  summarised <- function(f) round(vapply(ratios, f, 0), 2L)
+  data.frame(
+    operation = names(ratios), sizes = lengths(ratios),
+    `mean x peer` = summarised(function(x) exp(mean(log(x)))),
+    least = summarised(min), most = summarised(max), check.names = FALSE, row.names = NULL
+  )
+}
+
 # One line for each operation and size: the times in ms, and gpumat's speed
 # relative to the fastest peer and to base R.
 results_table <- function(results, vocabulary, all_results = results) {
   rows <- unique(results[c("operation", "n")])
-  key <- function(x) paste(x$operation, x$n)
-  times <- lapply(names(engine_names), function(engine) {
-    own <- results[results$engine == engine, ]
-    own$ms[match(key(rows), key(own))]
-  })
-  names(times) <- names(engine_names)
-  fastest_peer <- do.call(pmin, c(times[names(peer_names)], na.rm = TRUE))
+  times <- times_of(rows, results)
   columns <- c(stats::setNames(times, engine_names), list(
-    `x peer` = fastest_peer / times$gpumat,
+    `x peer` = peer_ratios(times),
     `x base R` = times$base / times$gpumat,
     `% of copy` = share_of_copy(rows, times$gpumat, vocabulary, all_results)
   ))

@@ -70,6 +70,7 @@ nvblas_environment <- function() {
 
 # Each engine has a process, and so the card, to itself.
 run_worker <- function(engine, rows) {
+  rows <- rows[order(sub(".*:", "", rows))] # those of one size share their inputs
   in_r <- function(mode, ...) {
     worker <- c(file.path(here, "worker.R"), mode, rows)
     output_of(file.path(R.home("bin"), "Rscript"), worker, ...)
@@ -112,10 +113,12 @@ for (engine in engines) {
   if (engine %in% c("base", "nvblas") && !"--refresh" %in% given) {
     wanted <- setdiff(wanted, row_of(results)[results$engine == engine])
   }
-  # The processor would take minutes over the vocabulary's large sizes.
+  # The processor would take minutes over the large sizes.
   if (engine %in% c("base", "nvblas", "gpumat-cpu")) {
-    small <- paste0(":([0-9]+|", paste(names(vocabulary_sizes)[1:2], collapse = "|"), ")$")
-    wanted <- grep(if (engine == "nvblas") ":[0-9]+$" else small, wanted, value = TRUE)
+    extents <- lapply(strsplit(sub(".*:", "", wanted), "x"), as.double)
+    is_square <- lengths(extents) == 1L
+    is_small <- vapply(extents, prod, 0) <= ifelse(is_square, 8192, 1e7)
+    wanted <- wanted[is_small & (is_square | engine != "nvblas")]
   }
   timed <- if (length(wanted) > 0L) time_engine(engine, wanted, hardware)
   if (is.null(timed)) next
@@ -132,4 +135,6 @@ shown <- results[row_of(results) %in% picked, ]
 if (NROW(shown) == 0L) stop("no engine gave a result")
 options(width = 200L)
 print(results_table(shown, vocabulary, results), row.names = FALSE)
+means <- mean_ratios(shown, vocabulary)
+if (NROW(means) > 0L) print(means, row.names = FALSE)
 writeLines(c("", "Times are in ms.", describe_run(shown), paste("Saved in", file)))

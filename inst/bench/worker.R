@@ -17,15 +17,30 @@ uniform <- function(rows, cols) {
   structure(runif(rows * cols, -0.5, 0.5), dim = c(rows, cols))
 }
 
+# Large inputs take far longer to make than to use, so a size's rows share them.
+made <- new.env()
+
+input <- function(kind, dim) {
+  if (!identical(made$dim, dim)) {
+    rm(list = ls(made), envir = made)
+    made$dim <- dim
+  }
+  if (is.null(made[[kind]])) made[[kind]] <- finish(inputs[[kind]](dim))
+  made[[kind]]
+}
+
 inputs <- list(
-  general = function(n) convert(uniform(n, n)),
-  column = function(n) convert(uniform(n, 1L)),
-  definite = function(n) {
-    a <- convert(uniform(n, n))
-    a + t(a) + diag(n, n)
+  general = function(dim) convert(uniform(dim[[1L]], dim[[2L]])),
+  column = function(dim) convert(uniform(dim[[1L]], 1L)),
+  symmetric = function(dim) input("general", dim) + t(input("general", dim)),
+  definite = function(dim) {
+    a <- input("general", dim) + t(input("general", dim))
+    diag(a) <- dim[[1L]]
+    a
   },
-  rotation = function(n) convert(qr.Q(qr(uniform(n, n)))),
-  host = function(n) uniform(n, n)
+  rotation = function(dim) convert(qr.Q(qr(uniform(dim[[1L]], dim[[2L]])))),
+  host = function(dim) uniform(dim[[1L]], dim[[2L]]),
+  vocabulary = function(dim) vocabulary_inputs(dim, convert)
 )
 
 loop_steps <- 5000L
@@ -39,9 +54,12 @@ operations <- list(
   product = operation(two, function(a, b) a %*% b),
   crossprod = operation("general", function(a, b) crossprod(a)),
   tcrossprod = operation("general", function(a, b) tcrossprod(a)),
+  t_product = operation("general", function(a, b) t(a) %*% a),
   solve = operation(c("general", "column"), function(a, b) solve(a, b)),
   inverse = operation("general", function(a, b) solve(a)),
   det = operation("general", function(a, b) determinant(a)),
+  solve_definite = operation(c("definite", "column"), function(a, b) solve(a, b)),
+  inverse_definite = operation("definite", function(a, b) solve(a)),
   chol = operation("definite", function(a, b) chol(a)),
   chol2inv = operation("definite", function(r, b) chol2inv(r)),
   backsolve = operation(
@@ -50,6 +68,20 @@ operations <- list(
   forwardsolve = operation(
     c("definite", "column"), function(l, b) forwardsolve(l, b)
   ),
+  qr = operation("general", function(a, b) qr(a)),
+  qr_q = operation("general", function(a, b) {
+    factors <- qr(a)
+    list(qr.Q(factors), qr.R(factors))
+  }),
+  least_squares = operation(c("general", "column"), function(a, b) qr.solve(a, b)),
+  svd = operation("general", function(a, b) svd(a)),
+  svd_values = operation("general", function(a, b) svd(a, 0L, 0L)),
+  eigen = operation("symmetric", function(a, b) eigen(a, symmetric = TRUE)),
+  eigen_general = operation("general", function(a, b) eigen(a)),
+  chol_pivot = operation("definite", function(a, b) chol(a, pivot = TRUE)),
+  rcond = operation("general", function(a, b) rcond(a)),
+  kappa = operation("general", function(a, b) kappa(a)),
+  norm_2 = operation("general", function(a, b) norm(a, "2")),
   diag = operation("general", function(a, b) diag(a)),
   transpose = operation("general", function(a, b) t(a)),
   add = operation(two, function(a, b) a + b),
@@ -92,31 +124,26 @@ seconds_for <- function(run, inputs) {
   now() - start
 }
 
-time_operation <- function(operation, n) {
-  originals <- finish(lapply(inputs[operation$inputs], function(make) make(n)))
+time_operation <- function(operation, dim) {
+  originals <- lapply(operation$inputs, input, dim)
   run <- operation$run
   formals(run)$unused <- NA
   median_seconds(compiler::cmpfun(run), originals) / operation$steps
 }
 
 vocabulary <- read_vocabulary(here)
-made <- new.env()
 
-# Large inputs take far longer to make than to use, so a size's rows share them.
 # nolint start: object_usage_linter.
-time_expression <- function(name, size) {
-  if (!identical(made$size, size)) {
-    made$size <- size
-    made$inputs <- vocabulary_inputs(as.integer(strsplit(size, "x")[[1L]]), convert)
-  }
+time_expression <- function(name, dim) {
   entry <- as_entry(vocabulary$r[vocabulary$operation == name])
-  median_seconds(compiler::cmpfun(entry$run), finish(mget(entry$inputs, made$inputs))) / entry$steps
+  originals <- mget(entry$inputs, input("vocabulary", dim))
+  median_seconds(compiler::cmpfun(entry$run), finish(originals)) / entry$steps
 }
 # nolint end
 
 # A loop whose results total ten times the pool's limit, with no call of gc().
 time_temporaries <- function(n) {
-  x <- inputs$general(n)
+  x <- inputs$general(c(n, n))
   limit <- gpu_gc()$bytes_limit
   steps <- ceiling(10 * limit / (8 * n^2))
   highest <- 0
@@ -135,14 +162,15 @@ time_temporaries <- function(n) {
 }
 
 measure <- function(name, n) {
+  dim <- rep_len(as.integer(strsplit(n, "x")[[1L]]), 2L)
   if (!with_gpumat && name %in% c("upload", "download", "temporaries")) {
     NULL
   } else if (name == "temporaries") {
     time_temporaries(as.integer(n))
-  } else if (grepl("x", n, fixed = TRUE)) {
-    list(seconds = time_expression(name, n), note = "")
+  } else if (grepl("x", n, fixed = TRUE) && name %in% vocabulary$operation) {
+    list(seconds = time_expression(name, dim), note = "")
   } else {
-    list(seconds = time_operation(operations[[name]], as.integer(n)), note = "")
+    list(seconds = time_operation(operations[[name]], dim), note = "")
   }
 }
 

@@ -105,6 +105,30 @@ cpp_transpose <- function(x) {
     .Call(`_gpumat_cpp_transpose`, x)
 }
 
+cpp_qr <- function(x, tol, lapack) {
+    .Call(`_gpumat_cpp_qr`, x, tol, lapack)
+}
+
+cpp_qr_apply <- function(parts, y, job) {
+    .Call(`_gpumat_cpp_qr_apply`, parts, y, job)
+}
+
+cpp_qr_coef <- function(parts, y) {
+    .Call(`_gpumat_cpp_qr_coef`, parts, y)
+}
+
+cpp_upper_part <- function(x) {
+    .Call(`_gpumat_cpp_upper_part`, x)
+}
+
+cpp_unit_diagonal <- function(rows, cols) {
+    .Call(`_gpumat_cpp_unit_diagonal`, rows, cols)
+}
+
+cpp_linpack_condition <- function(x, upper) {
+    .Call(`_gpumat_cpp_linpack_condition`, x, upper)
+}
+
 cpp_reduce_all <- function(x, statistics, skips_missing) {
     .Call(`_gpumat_cpp_reduce_all`, x, statistics, skips_missing)
 }
@@ -195,6 +219,30 @@ cpp_lu_determinant <- function(factors, pivots, logarithm) {
 
 cpp_inverse_norm <- function(x, kind, infinity_norm) {
     .Call(`_gpumat_cpp_inverse_norm`, x, kind, infinity_norm)
+}
+
+cpp_svd <- function(x, nu, nv) {
+    .Call(`_gpumat_cpp_svd`, x, nu, nv)
+}
+
+cpp_spectral_norm <- function(x) {
+    .Call(`_gpumat_cpp_spectral_norm`, x)
+}
+
+cpp_is_symmetric <- function(x) {
+    .Call(`_gpumat_cpp_is_symmetric`, x)
+}
+
+cpp_has_general_eigen <- function() {
+    .Call(`_gpumat_cpp_has_general_eigen`)
+}
+
+cpp_eigen <- function(x, symmetric, wants_vectors) {
+    .Call(`_gpumat_cpp_eigen`, x, symmetric, wants_vectors)
+}
+
+cpp_pivoted_chol <- function(a, tol) {
+    .Call(`_gpumat_cpp_pivoted_chol`, a, tol)
 }
 
 cpp_extract <- function(x, given, j, drop) {

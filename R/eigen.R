@@ -5,7 +5,8 @@
 #' a repeated eigenvalue.
 #'
 #' On the GPU, a matrix that is not symmetric needs CUDA 12.6 Update 2 or later;
-#' with an earlier version it is downloaded and given to base R. Before CUDA 13,
+#' with an earlier version it is downloaded and given to base R. So is one whose
+#' vectors leave too large a residual, as bad scaling can cause. Before CUDA 13,
 #' cuSOLVER refuses a symmetric matrix of more than 25,000 to 32,768 rows. Ctrl-C
 #' takes effect only once the decomposition has finished.
 #'
@@ -57,10 +58,23 @@ arrange_general <- function(parts) {
   list(values = values[falling], vectors = vectors[, falling, drop = FALSE])
 }
 
+# Balancing can spoil the vectors of a badly scaled matrix, and by more in
+# cuSOLVER than in LAPACK. LAPACK's usual residual is a quarter of this bound.
+has_small_residual <- function(x, parts) {
+  halves <- matrix(parts$values, ncol = 2L)
+  vectors <- t(parts$vectors)
+  partners <- vectors[seq_len(ncol(x)) + sign(halves[, 2L]), , drop = FALSE]
+  residual <- tcrossprod(vectors, x) - halves[, 1L] * vectors + halves[, 2L] * partners
+  isTRUE(norm(residual, "F") / norm(x, "F") <= 16 * .Machine$double.eps * norm(vectors, "F"))
+}
+
 # NULL for what is left to base R.
 device_eigen <- function(x, symmetric, only_values) {
   if (is_flag(symmetric) && (symmetric || cpp_has_general_eigen())) {
     parts <- cpp_eigen(x, symmetric, !only_values) %||% stop_not_finite()
+    if (!symmetric && !only_values && !has_small_residual(x, parts)) {
+      return(NULL)
+    }
     if (!symmetric) parts <- arrange_general(parts)
     if (!only_values) class(parts) <- "eigen"
     parts

@@ -11,12 +11,13 @@ frobenius_norm <- function(x) {
   if (largest == 0 || largest == Inf) as.double(largest) else largest * sqrt(sum((x / largest)^2))
 }
 
-# The generic comes with a method for "ANY" that goes straight to base R. Loading
-# gpumat would put that in the place of Matrix's own.
-for (class in c("ANY", "gpuMatrix")) {
-  setMethod("norm", c(class, "missing"), function(x, type, ...) norm(x, "O", ...))
+# Dispatch loses base R's default for the kind of norm, so a method supplies it. Without one for
+# "ANY", loading gpumat would also put the generic's own in the place of Matrix's.
+set_default_norm <- function(generic, classes, method) {
+  for (class in classes) setMethod(generic, c(class, "missing"), method, where = topenv())
 }
-rm(class)
+
+set_default_norm("norm", c("ANY", "gpuMatrix"), function(x, type, ...) norm(x, "O", ...))
 
 setMethod("norm", c("gpuMatrix", "ANY"), function(x, type, ...) {
   if (!is_filled_matrix(x)) {

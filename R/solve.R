@@ -5,9 +5,12 @@
 #' R, `solve()` refuses a matrix that is singular, or whose estimated reciprocal
 #' condition number is below `tol`.
 #'
+#' From order 128, `solve()` first tries Cholesky's factorisation on a matrix
+#' that is exactly symmetric, which is about three times as fast. To solve with
+#' one matrix many times, see [gpu_lu()].
+#'
 #' A matrix with `NA`, `NaN` or `Inf` is downloaded and given to base R, since
-#' the answer then depends on R's version and its LAPACK. On the GPU, the order
-#' of the matrix can be at most 46,336.
+#' the answer then depends on R's version and its LAPACK.
 #'
 #' @param a,x A square matrix.
 #' @param b The right-hand sides, as a matrix or a vector. If it is missing, the
@@ -52,21 +55,25 @@ with_dimnames <- function(x, rows, cols) {
   x
 }
 
-# These two return NULL for what is left to base R.
-device_inverse <- function(a, tol) {
+# The solution with the square matrix `a`, whose elements `compute` gives; the
+# inverse if `b` is NULL. NULL for what is left to base R.
+device_solve <- function(a, b, compute) {
   check_system(a)
-  with_dimnames(cpp_solve(a, NULL, tol), colnames(a), rownames(a))
-}
-
-device_solve <- function(a, b, tol) {
-  check_system(a)
+  if (is.null(b)) {
+    return(with_dimnames(compute(), colnames(a), rownames(a)))
+  }
   check_right_side(a, b)
-  x <- cpp_solve(a, b, tol)
+  x <- compute()
   if (is.null(x) || is.matrix(b)) {
     with_dimnames(x, colnames(a), colnames(b))
   } else {
     cpp_to_vector(x, colnames(a))
   }
+}
+
+as_det <- function(parts, logarithm) {
+  modulus <- structure(parts[[1L]], logarithm = isTRUE(logarithm))
+  structure(list(modulus = modulus, sign = parts[[2L]]), class = "det")
 }
 
 #' @rdname solving
@@ -75,10 +82,10 @@ device_solve <- function(a, b, tol) {
 solve.gpuMatrix <- function(a, b, tol = .Machine$double.eps, ...) {
   usual <- is_device_matrix(a) && is_number(tol) && ...length() == 0L
   if (missing(b)) {
-    x <- if (usual) device_inverse(a, tol)
+    x <- if (usual) device_solve(a, NULL, function() cpp_solve(a, NULL, tol))
     x %||% on_host(base::solve, a, tol = tol, ...)
   } else {
-    x <- if (usual && cpp_is_operand(b)) device_solve(a, b, tol)
+    x <- if (usual && cpp_is_operand(b)) device_solve(a, b, function() cpp_solve(a, b, tol))
     x %||% on_host(base::solve, a, b, tol = tol, ...)
   }
 }
@@ -95,9 +102,5 @@ determinant.gpuMatrix <- function(x, logarithm = TRUE, ...) {
     if (nrow(x) != ncol(x)) stop_argument("'x' must be a square matrix")
     if (nrow(x) > 0L) cpp_determinant(x, logarithm)
   }
-  if (is.null(parts)) {
-    return(on_host(base::determinant, x, logarithm, ...))
-  }
-  modulus <- structure(parts[[1L]], logarithm = isTRUE(logarithm))
-  structure(list(modulus = modulus, sign = parts[[2L]]), class = "det")
+  if (is.null(parts)) on_host(base::determinant, x, logarithm, ...) else as_det(parts, logarithm)
 }

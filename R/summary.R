@@ -13,7 +13,7 @@
 #' Of `NA` and `NaN` together, the result is `NA`.
 #'
 #' R looks for a method on the first argument alone, so write `max(x, 0)`, not
-#' `max(0, x)`. `norm(x, "2")` runs on the host.
+#' `max(0, x)`.
 #'
 #' @param x A gpuMatrix.
 #' @param trim,na.rm,lag,differences,... As in base R.

@@ -6,7 +6,7 @@
 \alias{chol2inv,gpuMatrix-method}
 \title{Cholesky factors and triangular systems}
 \usage{
-\method{chol}{gpuMatrix}(x, pivot = FALSE, ...)
+\method{chol}{gpuMatrix}(x, pivot = FALSE, ..., tol = -1)
 
 \S4method{chol2inv}{gpuMatrix}(x, size = NCOL(x), ...)
 }
@@ -14,7 +14,7 @@
 \item{x}{For \code{chol()}, a positive definite matrix; for \code{chol2inv()}, its
 factor.}
 
-\item{pivot, size}{As in base R.}
+\item{pivot, tol, size}{As in base R.}
 
 \item{...}{Passed to base R's function when that is used.}
 }
@@ -28,8 +28,11 @@ with base R's arguments and errors. Each reads one triangle of its matrix:
 \code{chol()} the upper one. Either argument of a triangular solve may be plain.
 }
 \details{
-\code{chol(pivot = TRUE)} runs on the host. So does a triangle with \code{NA}, \code{NaN} or
-\code{Inf}, since the answer then depends on R's version and its LAPACK.
+\code{chol(pivot = TRUE)} gives the attributes \code{pivot} and \code{rank}. As in base R,
+the rows of the factor beyond its rank are not zero, and mean nothing.
+
+A triangle with \code{NA}, \code{NaN} or \code{Inf} is downloaded and given to base R, since
+the answer then depends on R's version and its LAPACK.
 }
 \examples{
 r <- chol(gpuMatrix(c(4, 2, 2, 10), 2))

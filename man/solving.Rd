@@ -34,9 +34,12 @@ R, \code{solve()} refuses a matrix that is singular, or whose estimated reciproc
 condition number is below \code{tol}.
 }
 \details{
+From order 128, \code{solve()} first tries Cholesky's factorisation on a matrix
+that is exactly symmetric, which is about three times as fast. To solve with
+one matrix many times, see \code{\link[=gpu_lu]{gpu_lu()}}.
+
 A matrix with \code{NA}, \code{NaN} or \code{Inf} is downloaded and given to base R, since
-the answer then depends on R's version and its LAPACK. On the GPU, the order
-of the matrix can be at most 46,336.
+the answer then depends on R's version and its LAPACK.
 }
 \examples{
 a <- gpuMatrix(c(2, 1, 1, 3), 2)
@@ -47,3 +50,9 @@ det(a)
 \alias{solve,ANY-method}
 \alias{solve,ANY,ANY-method}
 \alias{solve,matrix,gpuMatrix-method}
+\alias{solve,qr,NULL-method}
+\alias{solve,qr,array-method}
+\alias{solve,qr,gpuMatrix-method}
+\alias{solve,qr,matrix-method}
+\alias{solve,qr,missing-method}
+\alias{solve,qr,vector-method}

@@ -33,7 +33,7 @@ deferred, which seldom shows in a sum but may in the last bits of a variance.
 Of \code{NA} and \code{NaN} together, the result is \code{NA}.
 
 R looks for a method on the first argument alone, so write \code{max(x, 0)}, not
-\code{max(0, x)}. \code{norm(x, "2")} runs on the host.
+\code{max(0, x)}.
 }
 \examples{
 x <- as.gpuMatrix(volcano)

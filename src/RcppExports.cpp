@@ -297,6 +297,73 @@ BEGIN_RCPP
     return rcpp_result_gen;
 END_RCPP
 }
+// cpp_qr
+SEXP cpp_qr(SEXP x, double tol, bool lapack);
+RcppExport SEXP _gpumat_cpp_qr(SEXP xSEXP, SEXP tolSEXP, SEXP lapackSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< SEXP >::type x(xSEXP);
+    Rcpp::traits::input_parameter< double >::type tol(tolSEXP);
+    Rcpp::traits::input_parameter< bool >::type lapack(lapackSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_qr(x, tol, lapack));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_qr_apply
+SEXP cpp_qr_apply(SEXP parts, SEXP y, SEXP job);
+RcppExport SEXP _gpumat_cpp_qr_apply(SEXP partsSEXP, SEXP ySEXP, SEXP jobSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< SEXP >::type parts(partsSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type y(ySEXP);
+    Rcpp::traits::input_parameter< SEXP >::type job(jobSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_qr_apply(parts, y, job));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_qr_coef
+SEXP cpp_qr_coef(SEXP parts, SEXP y);
+RcppExport SEXP _gpumat_cpp_qr_coef(SEXP partsSEXP, SEXP ySEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< SEXP >::type parts(partsSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type y(ySEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_qr_coef(parts, y));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_upper_part
+SEXP cpp_upper_part(SEXP x);
+RcppExport SEXP _gpumat_cpp_upper_part(SEXP xSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< SEXP >::type x(xSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_upper_part(x));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_unit_diagonal
+SEXP cpp_unit_diagonal(int rows, int cols);
+RcppExport SEXP _gpumat_cpp_unit_diagonal(SEXP rowsSEXP, SEXP colsSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< int >::type rows(rowsSEXP);
+    Rcpp::traits::input_parameter< int >::type cols(colsSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_unit_diagonal(rows, cols));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_linpack_condition
+SEXP cpp_linpack_condition(SEXP x, bool upper);
+RcppExport SEXP _gpumat_cpp_linpack_condition(SEXP xSEXP, SEXP upperSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< SEXP >::type x(xSEXP);
+    Rcpp::traits::input_parameter< bool >::type upper(upperSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_linpack_condition(x, upper));
+    return rcpp_result_gen;
+END_RCPP
+}
 // cpp_reduce_all
 SEXP cpp_reduce_all(SEXP x, SEXP statistics, bool skips_missing);
 RcppExport SEXP _gpumat_cpp_reduce_all(SEXP xSEXP, SEXP statisticsSEXP, SEXP skips_missingSEXP) {
@@ -556,6 +623,70 @@ BEGIN_RCPP
     return rcpp_result_gen;
 END_RCPP
 }
+// cpp_svd
+SEXP cpp_svd(SEXP x, int nu, int nv);
+RcppExport SEXP _gpumat_cpp_svd(SEXP xSEXP, SEXP nuSEXP, SEXP nvSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< SEXP >::type x(xSEXP);
+    Rcpp::traits::input_parameter< int >::type nu(nuSEXP);
+    Rcpp::traits::input_parameter< int >::type nv(nvSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_svd(x, nu, nv));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_spectral_norm
+SEXP cpp_spectral_norm(SEXP x);
+RcppExport SEXP _gpumat_cpp_spectral_norm(SEXP xSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< SEXP >::type x(xSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_spectral_norm(x));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_is_symmetric
+SEXP cpp_is_symmetric(SEXP x);
+RcppExport SEXP _gpumat_cpp_is_symmetric(SEXP xSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< SEXP >::type x(xSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_is_symmetric(x));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_has_general_eigen
+SEXP cpp_has_general_eigen();
+RcppExport SEXP _gpumat_cpp_has_general_eigen() {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    rcpp_result_gen = Rcpp::wrap(cpp_has_general_eigen());
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_eigen
+SEXP cpp_eigen(SEXP x, bool symmetric, bool wants_vectors);
+RcppExport SEXP _gpumat_cpp_eigen(SEXP xSEXP, SEXP symmetricSEXP, SEXP wants_vectorsSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< SEXP >::type x(xSEXP);
+    Rcpp::traits::input_parameter< bool >::type symmetric(symmetricSEXP);
+    Rcpp::traits::input_parameter< bool >::type wants_vectors(wants_vectorsSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_eigen(x, symmetric, wants_vectors));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_pivoted_chol
+SEXP cpp_pivoted_chol(SEXP a, double tol);
+RcppExport SEXP _gpumat_cpp_pivoted_chol(SEXP aSEXP, SEXP tolSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< SEXP >::type a(aSEXP);
+    Rcpp::traits::input_parameter< double >::type tol(tolSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_pivoted_chol(a, tol));
+    return rcpp_result_gen;
+END_RCPP
+}
 // cpp_extract
 SEXP cpp_extract(SEXP x, SEXP given, SEXP j, SEXP drop);
 RcppExport SEXP _gpumat_cpp_extract(SEXP xSEXP, SEXP givenSEXP, SEXP jSEXP, SEXP dropSEXP) {
@@ -622,6 +753,12 @@ static const R_CallMethodDef CallEntries[] = {
     {"_gpumat_cpp_corner", (DL_FUNC) &_gpumat_cpp_corner, 3},
     {"_gpumat_cpp_product", (DL_FUNC) &_gpumat_cpp_product, 4},
     {"_gpumat_cpp_transpose", (DL_FUNC) &_gpumat_cpp_transpose, 1},
+    {"_gpumat_cpp_qr", (DL_FUNC) &_gpumat_cpp_qr, 3},
+    {"_gpumat_cpp_qr_apply", (DL_FUNC) &_gpumat_cpp_qr_apply, 3},
+    {"_gpumat_cpp_qr_coef", (DL_FUNC) &_gpumat_cpp_qr_coef, 2},
+    {"_gpumat_cpp_upper_part", (DL_FUNC) &_gpumat_cpp_upper_part, 1},
+    {"_gpumat_cpp_unit_diagonal", (DL_FUNC) &_gpumat_cpp_unit_diagonal, 2},
+    {"_gpumat_cpp_linpack_condition", (DL_FUNC) &_gpumat_cpp_linpack_condition, 2},
     {"_gpumat_cpp_reduce_all", (DL_FUNC) &_gpumat_cpp_reduce_all, 3},
     {"_gpumat_cpp_reduce", (DL_FUNC) &_gpumat_cpp_reduce, 4},
     {"_gpumat_cpp_margin", (DL_FUNC) &_gpumat_cpp_margin, 5},
@@ -645,6 +782,12 @@ static const R_CallMethodDef CallEntries[] = {
     {"_gpumat_cpp_lu_solve", (DL_FUNC) &_gpumat_cpp_lu_solve, 5},
     {"_gpumat_cpp_lu_determinant", (DL_FUNC) &_gpumat_cpp_lu_determinant, 3},
     {"_gpumat_cpp_inverse_norm", (DL_FUNC) &_gpumat_cpp_inverse_norm, 3},
+    {"_gpumat_cpp_svd", (DL_FUNC) &_gpumat_cpp_svd, 3},
+    {"_gpumat_cpp_spectral_norm", (DL_FUNC) &_gpumat_cpp_spectral_norm, 1},
+    {"_gpumat_cpp_is_symmetric", (DL_FUNC) &_gpumat_cpp_is_symmetric, 1},
+    {"_gpumat_cpp_has_general_eigen", (DL_FUNC) &_gpumat_cpp_has_general_eigen, 0},
+    {"_gpumat_cpp_eigen", (DL_FUNC) &_gpumat_cpp_eigen, 3},
+    {"_gpumat_cpp_pivoted_chol", (DL_FUNC) &_gpumat_cpp_pivoted_chol, 2},
     {"_gpumat_cpp_extract", (DL_FUNC) &_gpumat_cpp_extract, 4},
     {"_gpumat_cpp_assign", (DL_FUNC) &_gpumat_cpp_assign, 4},
     {"_gpumat_cpp_assign_where", (DL_FUNC) &_gpumat_cpp_assign_where, 3},

@@ -23,7 +23,7 @@ ValuePtr sides_of(SEXP b) { return b == R_NilValue ? nullptr : value_of(b); }
 
 std::optional<Lu> factorise_copy(SEXP a) {
   const Matrix copy = scratch_copy(*value_of(a), shape_of(a));
-  return is_finite(copy.view()) ? std::optional(factorise(copy)) : std::nullopt;
+  return is_finite(copy.view()) ? std::optional(Lu(copy)) : std::nullopt;
 }
 
 // From the parts of a gpu_lu, whose pivots are LAPACK's.
@@ -56,12 +56,12 @@ SEXP cpp_determinant(SEXP a, bool logarithm) {
 // [[Rcpp::export(rng = false)]]
 SEXP cpp_lu(SEXP a) {
   return guarded([&]() -> SEXP {
-    const auto lu = factorise_copy(a);
+    auto lu = factorise_copy(a);
     if (!lu) return R_NilValue;
-    Rcpp::IntegerVector pivots(lu->pivots.shape().rows);
-    download(lu->pivots.view(), pivots.begin());
+    Rcpp::IntegerVector pivots(lu->order());
+    download(lu->pivots(), pivots.begin());
     for (int row = 0; row < pivots.size(); ++row) pivots[row] += row + 1;
-    const Rcpp::RObject factors(new_gpu_matrix(stored(lu->factors)));
+    const Rcpp::RObject factors(new_gpu_matrix(stored(lu->factors())));
     return Rcpp::List::create(factors, pivots);
   });
 }

@@ -31,16 +31,22 @@ struct BackendTraits {
   std::size_t most_garbage;
 };
 
-// The most that the blocked algorithms give a primitive at a time.
+// How the blocked algorithms divide their work. These defaults suit a library that does its own
+// blocking, and only keep its calls short enough to interrupt.
 struct Blocking {
-  Index lu_panel;  // columns
-  Index cholesky_order;
+  Index lu_block = 2048;  // the fewest columns between two updates of all the others
+  // An LU panel may exceed the columns while its elements are within the area.
+  Index lu_panel = 2048;
+  Index lu_area = 0;
+  Index aside_area = 0;   // elements that can be updated in the time that an LU block takes
+  Index qr_panel = 2048;  // columns
+  Index cholesky_order = 4096;
+  Part cholesky_triangle = Part::Upper;  // the one on which potrf() is faster
   // A triangular solve may exceed the order while order x right-hand sides is within the area.
-  Index triangle_order;
-  Index triangle_area;
-  Index inverse_panel;     // rows of the inverse of a triangle
-  double step_flops;       // between two chances to interrupt
-  Part cholesky_triangle;  // the one on which potrf() is faster
+  Index triangle_order = 2048;
+  Index triangle_area = 1 << 22;
+  Index inverse_panel = 2048;  // rows of the inverse of a triangle
+  double step_flops = 0;       // between two chances to interrupt
 };
 
 // What a product does to the elements that its result already has.
@@ -138,6 +144,11 @@ class Backend {
   virtual Blocking blocking() const = 0;
   // For tests: with true, the factorisations do without the kernels that only some cards can run.
   virtual void force_vendor_routes(bool forced) = 0;
+  // Calls of gemm(), trsm() and laswp() between the first two may run beside those that follow,
+  // until the third.
+  virtual void begin_aside() = 0;
+  virtual void end_aside() noexcept = 0;
+  virtual void rejoin() noexcept = 0;
 
   // The product a b.
   virtual void gemm(const Oriented& a, const Oriented& b, const View& c, Into into) = 0;
@@ -146,7 +157,7 @@ class Backend {
   // b = inverse(a) b, by substitution.
   virtual void trsm(const Triangle& a, const Oriented& b) = 0;
 
-  // LU with partial pivoting, in place, of a matrix that is not wide. The pivots are Integers: how
+  // LU with partial pivoting, in place. The pivots are Integers: how
   // far below each row is the one that it was swapped with. A zero pivot stays on the diagonal.
   virtual void getrf(const View& a, const View& pivots, const Workspace& workspace) = 0;
   // Makes those swaps in another matrix.

@@ -32,15 +32,15 @@ Index factorise_definite(const View& a, Part part) {
   return failed > 0 ? cut + failed : 0;
 }
 
-// A panel of rows at a time, leaving out the zeros to their right. The last panel is as wide as the
+// A panel of columns at a time, leaving out the zeros below them. The last panel is as tall as the
 // result, so it goes first and initialises it.
-Matrix lower_crossproduct(const View& x) {
-  const Index order = x.shape.rows;
-  const Index height = blocking().inverse_panel;
-  Matrix result = Matrix::allocate(Type::Double, x.shape);
-  for (Index first = (order - 1) / height * height; first >= 0; first -= height) {
-    const Index end = std::min(first + height, order);
-    multiply_by_transpose({x.block({first, 0, {end - first, end}}), true},
+Matrix upper_times_transpose(const View& w) {
+  const Index order = w.shape.rows;
+  const Index width = blocking().inverse_panel;
+  Matrix result = Matrix::allocate(Type::Double, w.shape);
+  for (Index first = (order - 1) / width * width; first >= 0; first -= width) {
+    const Index end = std::min(first + width, order);
+    multiply_by_transpose({w.block({0, first, {end, end - first}})},
                           result.view().block({0, 0, {end, end}}), Part::Lower,
                           end == order ? Into::Replace : Into::Add);
   }
@@ -69,7 +69,7 @@ ValuePtr cholesky_inverse(const ValuePtr& r, Index order) {
                 "element (" + at + ", " + at + ") is zero, so the inverse cannot be computed");
   }
   if (!upper.is_finite()) return nullptr;
-  return stored(lower_crossproduct(lower_inverse(upper.triangle().flipped()).view()));
+  return stored(upper_times_transpose(inverse_of(upper.triangle()).view()));
 }
 
 }  // namespace gpumat

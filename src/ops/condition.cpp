@@ -50,7 +50,7 @@ double absolute_sum(const Vector& x) {
 }
 
 Vector signs_of(Vector x) {
-  for (double& e : x) e = e > 0 ? 1 : -1;
+  for (double& e : x) e = e >= 0 ? 1 : -1;
   return x;
 }
 

@@ -7,16 +7,27 @@
 
 namespace gpumat {
 
-struct Lu {
-  Matrix factors;
-  Matrix pivots;  // as Backend::getrf() has them
+class Lu {
+ public:
+  // Overwrites the matrix. Columns past the square are carried along as right-hand sides, and come
+  // out multiplied by the inverse of the permutation and of L.
+  explicit Lu(Matrix a);
+  // From finished factors.
+  Lu(Matrix factors, Matrix pivots);
 
-  Triangle lower() const { return {{factors.view()}, Part::Lower, true}; }
-  Triangle upper() const { return {{factors.view()}, Part::Upper, false}; }
+  Index order() const { return pivots_.shape().rows; }
+  const View& pivots() const { return pivots_.view(); }  // as Backend::getrf() has them
+  Triangle upper() const { return {Oriented{factors_.view()}.left(order()), Part::Upper, false}; }
+
+  // L's rows are put in their final order only for these two, which most uses can do without.
+  const Matrix& factors();
+  Triangle lower();
+
+ private:
+  Matrix factors_;
+  Matrix pivots_;
+  Index unordered_block_;  // L's blocks of so many columns lack the later swaps; zero for none
 };
-
-// Overwrites the matrix.
-Lu factorise(Matrix a);
 
 struct Determinant {
   double modulus;

@@ -56,7 +56,7 @@ std::optional<Triangle> factorised(const Matrix& a) {
 double least_singular_value(const ValuePtr& x) {
   const Matrix gram = shifted_gram(x, 0);
   const auto lower = factorised(gram);
-  return lower ? 1 / frobenius_norm(stored(lower_inverse(*lower))) : 0;
+  return lower ? 1 / frobenius_norm(stored(inverse_of(*lower))) : 0;
 }
 
 // The function s (a + b s^2) / (1 + c s^2) that brings the interval from `least` to 1 closest to 1.

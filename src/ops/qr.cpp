@@ -27,7 +27,6 @@ namespace gpumat {
 namespace {
 
 constexpr Index kPanel = 512;
-constexpr Index kWidestPanel = 2048;
 
 // A step of pivoting is bound by memory. This many operations of a product take as long as one
 // element of it.
@@ -38,8 +37,8 @@ Index steps_of(Shape shape) { return std::min(shape.rows, shape.cols); }
 // What is left goes in one panel, unless narrower ones would be tall enough for the faster route.
 Index panel_width(Shape rest) {
   const Index steps = steps_of(rest);
-  const Index narrow = std::min({steps, kPanel, blocking().lu_panel});
-  if (steps > std::min(kWidestPanel, blocking().lu_panel)) return narrow;
+  const Index narrow = std::min({steps, kPanel, blocking().qr_panel});
+  if (steps > blocking().qr_panel) return narrow;
   const bool gains =
       !suits_cholesky_qr({rest.rows, steps}) && suits_cholesky_qr({rest.rows, narrow});
   return gains ? narrow : steps;

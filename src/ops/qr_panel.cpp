@@ -39,7 +39,7 @@ bool all_finite(const Numbers& numbers) {
 // See base/signed_lu.h.
 void factorise_signed(const Oriented& a) {
   const Index order = a.shape().rows;
-  const Index block = std::min<Index>(kMaxSignedLuOrder, blocking().lu_panel);
+  const Index block = std::min<Index>(kMaxSignedLuOrder, blocking().qr_panel);
   if (order <= block) return backend().qr().signed_lu(a.view);
   const Index cut = split_point(order, block);
   const Oriented leading = a.top(cut).left(cut);

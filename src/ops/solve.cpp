@@ -25,24 +25,29 @@ namespace {
 // that LU gives to small examples.
 constexpr Index kMinDefiniteOrder = 128;
 
-// Right-hand sides, followed by the probes for the condition number.
+// So few right-hand sides ride along with the factorisation, which saves a triangular solve.
+constexpr Index kMaxCarriedSides = 64;
+
+// Right-hand sides, followed by the probes for the condition number, after `spare` other columns.
 class ProbedSides {
  public:
-  explicit ProbedSides(const ValuePtr& b)
-      : shape_(b->shape()),
-        all_(Matrix::allocate(Type::Double, {shape_.rows, shape_.cols + kProbes})) {
-    const ValuePtr probes = condition_probes(shape_.rows);
-    evaluate(*b, all().left(shape_.cols).view);
-    evaluate(*probes, all().right_of(shape_.cols).view);
+  explicit ProbedSides(const ValuePtr& b, Index spare = 0)
+      : sides_{0, spare, b->shape()},
+        matrix_(
+            Matrix::allocate(Type::Double, {b->shape().rows, spare + b->shape().cols + kProbes})) {
+    const ValuePtr probes = condition_probes(b->shape().rows);
+    evaluate(*b, matrix_.view().block(sides_));
+    evaluate(*probes, all().right_of(sides_.shape.cols).view);
   }
 
-  Oriented all() const { return {all_.view()}; }
-  double norm_bound() const { return inverse_norm_bound(all().right_of(shape_.cols).view); }
-  ValuePtr solution() const { return sliced(stored(all_), {0, 0, shape_}); }
+  const Matrix& matrix() const { return matrix_; }
+  Oriented all() const { return Oriented{matrix_.view()}.right_of(sides_.col); }
+  double norm_bound() const { return inverse_norm_bound(all().right_of(sides_.shape.cols).view); }
+  ValuePtr solution() const { return stored(store(*sliced(stored(matrix_), sides_))); }
 
  private:
-  Shape shape_;
-  Matrix all_;
+  Window sides_;
+  Matrix matrix_;
 };
 
 bool is_conditioned(double norm, double inverse_norm, double tol) {
@@ -50,9 +55,9 @@ bool is_conditioned(double norm, double inverse_norm, double tol) {
 }
 
 // Base R's verdict, on a system that an upper bound on the norm of the inverse may not clear.
-void check_condition(const Lu& lu, double norm, double bound, double tol) {
+void check_condition(Lu& lu, double norm, double bound, double tol) {
   if (is_conditioned(norm, bound, tol)) return;
-  if (const Index zero = first_zero(lu.factors.view())) {
+  if (const Index zero = first_zero(lu.upper().matrix.view)) {
     const std::string at = std::to_string(zero);
     throw Error(ErrorKind::Singular,
                 "Lapack routine dgesv: system is exactly singular: U[" + at + "," + at + "] = 0");
@@ -68,8 +73,8 @@ void check_condition(const Lu& lu, double norm, double bound, double tol) {
 
 // The inverse of LU. The factors go with the call, which makes room for the next copy.
 Matrix inverse_of_factors(Lu&& taken, double norm, double tol) {
-  const Lu lu = std::move(taken);
-  Matrix x = lower_inverse(lu.lower());
+  Lu lu = std::move(taken);
+  Matrix x = inverse_of(lu.lower());
   substitute(lu.upper(), {x.view()});
   check_condition(lu, norm, backend().norm1(x.view(), Part::All), tol);
   return x;
@@ -78,9 +83,9 @@ Matrix inverse_of_factors(Lu&& taken, double norm, double tol) {
 // Swapping the identity's rows at the start would spoil its triangle. The same answer comes of
 // moving the columns at the end.
 ValuePtr inverse(Lu lu, double norm, double tol) {
-  const Index order = lu.factors.shape().rows;
+  const Index order = lu.order();
   const Matrix places = store(*ramp(Type::Double, {order, 1}, {1, 1, 0}));
-  backend().laswp(places.view(), lu.pivots.view());
+  backend().laswp(places.view(), lu.pivots());
   const Matrix x = inverse_of_factors(std::move(lu), norm, tol);
   const Matrix result = Matrix::allocate(Type::Double, x.shape());
   const Selection columns{{order}, {order, 0, 1, places}};
@@ -90,14 +95,15 @@ ValuePtr inverse(Lu lu, double norm, double tol) {
 
 // Null unless the symmetric matrix is positive definite, and clearly not singular. The errors are
 // thus all left to LU, which decides them as base R does.
-ValuePtr solve_definite(Matrix a, double norm, const ValuePtr& b, double tol) {
+ValuePtr solve_definite(Value& symmetric, double norm, const ValuePtr& b, double tol) {
+  Matrix a = scratch_copy(symmetric, symmetric.shape());
   const Part part = blocking().cholesky_triangle;
   if (factorise_definite(a.view(), part) > 0) return nullptr;
   const Triangle lower = lower_factor(a.view(), part);
   tol = std::max(tol, DBL_EPSILON);
   if (!b) {
-    a = lower_inverse(lower);
-    a = lower_crossproduct(a.view());
+    a = inverse_of(lower.flipped());
+    a = upper_times_transpose(a.view());
     // A singular matrix's computed inverse has a norm of about 1 / epsilon, give or take.
     constexpr double kMargin = 100;
     const double bound = kMargin * backend().norm1(a.view(), Part::All);
@@ -110,28 +116,43 @@ ValuePtr solve_definite(Matrix a, double norm, const ValuePtr& b, double tol) {
   return clear ? x.solution() : nullptr;
 }
 
+ValuePtr back_substitute(Lu& lu, double norm, const ProbedSides& x, double tol) {
+  substitute(lu.upper(), x.all());
+  ValuePtr solution = x.solution();
+  check_condition(lu, norm, x.norm_bound(), tol);
+  return solution;
+}
+
 }  // namespace
 
 ValuePtr solve(Lu lu, double norm, const ValuePtr& b, double tol) {
   if (!b) return inverse(std::move(lu), norm, tol);
   const ProbedSides x(b);
-  backend().laswp(x.all().view, lu.pivots.view());
+  backend().laswp(x.all().view, lu.pivots());
   substitute(lu.lower(), x.all());
-  substitute(lu.upper(), x.all());
-  check_condition(lu, norm, x.norm_bound(), tol);
-  return x.solution();
+  return back_substitute(lu, norm, x, tol);
 }
 
 ValuePtr solve(const ValuePtr& a, const ValuePtr& b, double tol) {
-  Matrix copy = scratch_copy(*a, a->shape());
-  const double norm = backend().norm1(copy.view(), Part::All);
+  const Index order = a->shape().rows;
+  // A stored matrix is examined where it lies, and a pending one in a copy that is not kept.
+  const auto examine = [order](const View& view) {
+    const double norm = backend().norm1(view, Part::All);
+    return std::pair(norm, order >= kMinDefiniteOrder && backend().is_symmetric(view));
+  };
+  const bool is_ready = a->type() == Type::Double && a->as<Matrix>() != nullptr;
+  const auto [norm, symmetric] =
+      examine((is_ready ? store(*a) : scratch_copy(*a, a->shape())).view());
   if (!std::isfinite(norm)) return nullptr;
-  if (a->shape().rows >= kMinDefiniteOrder && backend().is_symmetric(copy.view())) {
-    if (ValuePtr x = solve_definite(std::move(copy), norm, b, tol)) return x;
-    copy = scratch_copy(*a, a->shape());
+  if (ValuePtr x = symmetric ? solve_definite(*a, norm, b, tol) : nullptr) return x;
+  if (!b || b->shape().cols > kMaxCarriedSides) {
+    Lu lu(scratch_copy(*a, a->shape()));
+    return solve(std::move(lu), norm, b, tol);
   }
-  Lu lu = factorise(std::move(copy));
-  return solve(std::move(lu), norm, b, tol);
+  const ProbedSides x(b, order);
+  evaluate(*a, x.matrix().view().block({0, 0, a->shape()}));
+  Lu lu(x.matrix());
+  return back_substitute(lu, norm, x, tol);
 }
 
 }  // namespace gpumat

@@ -36,13 +36,18 @@ Blocking blocking() {
   if (forced_size > 0) {
     sizes.lu_panel = sizes.cholesky_order = sizes.triangle_order = sizes.inverse_panel =
         forced_size;
-    sizes.triangle_area = 0;
+    sizes.qr_panel = forced_size;
+    sizes.lu_block = 3 * forced_size;
+    sizes.aside_area = 20 * forced_size * forced_size;
+    sizes.lu_area = sizes.triangle_area = 0;
     sizes.step_flops = std::pow(static_cast<double>(forced_size), 3);
   }
   return sizes;
 }
 
 void force_block_size(Index size) { forced_size = size; }
+
+bool has_forced_blocks() { return forced_size > 0; }
 
 Workspace pooled_workspace() {
   return [memory = Memory(), size = std::size_t{0}](std::size_t bytes) mutable {

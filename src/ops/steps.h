@@ -10,6 +10,7 @@ namespace gpumat {
 Blocking blocking();
 // For tests: blocks of one size everywhere, or with zero the back end's own again.
 void force_block_size(Index size);
+bool has_forced_blocks();
 
 // Holds its memory until the next request, or until its last copy is gone.
 Workspace pooled_workspace();

@@ -35,9 +35,6 @@ ValuePtr first_columns(const ValuePtr& x, Index count) {
   return count > 0 ? sliced(x, {0, 0, {x->shape().rows, count}}) : nullptr;
 }
 
-// Tests reach the shared routes on any back end by forcing small blocks.
-bool is_forced() { return blocking().step_flops < backend().blocking().step_flops; }
-
 Svd by_library(const ValuePtr& x, Counts wanted) {
   const auto [rows, cols] = x->shape();
   const Matrix a = scratch_copy(*x, x->shape());
@@ -57,8 +54,9 @@ Svd by_library(const ValuePtr& x, Counts wanted) {
   return {stored(d), stored(u), transposed(stored(vt))};
 }
 
+// Here and below, tests reach the shared route on any back end by forcing small blocks.
 Svd of_square(const ValuePtr& x, Counts wanted) {
-  if (!is_forced() && !backend().spectral().prefers_polar(x->shape().cols)) {
+  if (!has_forced_blocks() && !backend().spectral().prefers_polar(x->shape().cols)) {
     return by_library(x, wanted);
   }
   try {
@@ -81,7 +79,8 @@ ValuePtr in_identity(const ValuePtr& block, Shape shape) {
 
 // If x = Q R, then x has the values and the right vectors of R, and Q times its left ones.
 Svd of_tall(const ValuePtr& x, Counts wanted) {
-  if (!is_forced() && !backend().spectral().prefers_shared_qr()) return by_library(x, wanted);
+  if (!has_forced_blocks() && !backend().spectral().prefers_shared_qr())
+    return by_library(x, wanted);
   const auto [rows, cols] = x->shape();
   // An explicit Q is quicker to multiply by than reflectors are.
   const bool wants_thin_q = wanted.left > 0 && wanted.left <= cols;

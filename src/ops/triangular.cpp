@@ -49,17 +49,24 @@ void substitute(const Triangle& a, const Oriented& b) {
   }
 }
 
-// Substitution in the identity, a panel of rows at a time, leaving out the zeros to their right.
-Matrix lower_inverse(const Triangle& a) {
+// Substitution in the identity, a panel of rows at a time, leaving out the columns that are zero.
+Matrix inverse_of(const Triangle& a) {
   const Index order = a.order();
   const Index height = blocking().inverse_panel;
+  const Index panels = ceil_div(order, height);
+  const bool downwards = a.acts_as_lower();
   Matrix inverse = identity(order);
-  for (Index first = 0; first < order; first += height) {
+  for (Index turn = 0; turn < panels; ++turn) {
+    const Index first = (downwards ? turn : panels - 1 - turn) * height;
     const Index end = std::min(first + height, order);
-    const Oriented columns = Oriented{inverse.view()}.left(end);
+    const Oriented all{inverse.view()};
+    const Oriented columns = downwards ? all.left(end) : all.right_of(first);
     const Oriented panel = columns.top(end).below(first);
+    const auto unsolved = [&](const Oriented& x) {
+      return downwards ? x.below(end) : x.top(first);
+    };
     substitute(a.block(first, end - first), panel);
-    multiply(a.matrix.below(end).left(end).right_of(first), panel, columns.below(end),
+    multiply(unsolved(a.matrix.left(end).right_of(first)), panel, unsolved(columns),
              Into::Subtract);
   }
   return inverse;

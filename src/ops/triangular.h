@@ -24,8 +24,8 @@ Index first_zero(const View& a);
 // b = inverse(a) b, where neither is empty. For b inverse(a), flip both.
 void substitute(const Triangle& a, const Oriented& b);
 
-// The inverse of a triangle that acts as a lower one.
-Matrix lower_inverse(const Triangle& a);
+// With zeros in the other triangle. Each column solves its system to rounding.
+Matrix inverse_of(const Triangle& a);
 
 // Solves with the leading block of `a` and as many rows of `b`. Throws if the triangle is singular;
 // null if it is not finite (see finite.h).

@@ -25,5 +25,5 @@ hard_matrices <- function(rows, cols = rows) {
 
 # An error counts as LAPACK's own if it is within a small factor of it, or of one rounding.
 expect_as_accurate <- function(error, reference, label, factor = 4) {
-  testthat::expect_lte(error, factor * max(reference, .Machine$double.eps), label = label)
+  testthat::expect_lte(error / max(reference, .Machine$double.eps), factor, label = label)
 }

@@ -4,7 +4,7 @@ test_that("gpu_stats() names the calls that download", {
     user <- function(y) stats::cor(y + 1)
     evalq(for (i in 1:3) dist(x * i), list2env(list(x = x), parent = globalenv()))
     user(x)
-    do.call(svd, list(x + 1))
+    do.call(stats::cov, list(x + 1))
     sum(x)
     gpu_stats()$downloads
   }), c(GPUMAT_BACKEND = gpu_backend()))

@@ -105,3 +105,17 @@ test_that("other operands get base R's result or error", {
     }
   }
 })
+
+test_that("cross-products of long matrices are right at every number of tiles", {
+  set.seed(9)
+  # The CPU has one way for all.
+  orders <- c(2, 50, 65, if (gpu_backend() == "cuda") c(64, 100, 129, 150, 301, 700, 1280))
+  for (order in orders) {
+    x <- random_matrix(max(5e5 %/% order, 4 * order) + 35, order)
+    x[nrow(x), order] <- NA
+    want <- crossprod(x)
+    for (got in list(crossprod(as.gpuMatrix(x)), tcrossprod(as.gpuMatrix(t(x))))) {
+      expect_null(difference(as.matrix(got), want, 1e-13))
+    }
+  }
+})

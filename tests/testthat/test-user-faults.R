@@ -36,7 +36,7 @@ test_that("any result can feed the next operation", {
 })
 
 test_that("factorisations take any shape", {
-  for (m in list(labelled, t(labelled))) expect_like_base(svd, m)
+  for (m in list(labelled, t(labelled))) expect_like_base(function(m) svd(m)$d, m)
   expect_identical(qr(as.gpuMatrix(cbind(1, 1:5, 2:6)))$rank, 2L)
 })
 

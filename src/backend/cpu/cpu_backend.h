@@ -50,6 +50,9 @@ class CpuBackend final : public Backend {
 
   Blocking blocking() const override;
   void force_vendor_routes(bool /*forced*/) override {}
+  void begin_aside() override {}
+  void end_aside() noexcept override {}
+  void rejoin() noexcept override {}
 
   void gemm(const Oriented& a, const Oriented& b, const View& c, Into into) override;
   void syrk(const Oriented& a, const View& c, Part part, Into into) override;

@@ -49,15 +49,11 @@ double CpuBackend::norm1(const View& a, Part part) {
   return largest;
 }
 
-// LAPACK does its own blocking, so these sizes only keep a step short enough to interrupt.
 Blocking CpuBackend::blocking() const {
-  return {/*lu_panel=*/2048,
-          /*cholesky_order=*/4096,
-          /*triangle_order=*/2048,
-          /*triangle_area=*/1 << 20,
-          /*inverse_panel=*/128,
-          /*step_flops=*/5e10,
-          /*cholesky_triangle=*/Part::Upper};
+  Blocking sizes;
+  sizes.inverse_panel = 128;
+  sizes.step_flops = 5e10;
+  return sizes;
 }
 
 void CpuBackend::gemm(const Oriented& a, const Oriented& b, const View& c, Into into) {
@@ -91,7 +87,7 @@ void CpuBackend::getrf(const View& a, const View& pivots, const Workspace& /*wor
   auto* swaps = static_cast<blas_int*>(pivots.data);
   blas_int info = 0;
   arma::lapack::getrf(&m.rows, &m.cols, m.data, &m.ld, swaps, &info);
-  for (blas_int row = 0; row < m.cols; ++row) swaps[row] -= row + 1;
+  for (blas_int row = 0; row < pivots.shape.rows; ++row) swaps[row] -= row + 1;
 }
 
 void CpuBackend::laswp(const View& a, const View& pivots) {

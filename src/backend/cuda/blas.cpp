@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "backend/cuda/cuda_backend.h"
+#include "backend/cuda/hopper.h"
 #include "backend/cuda/kernels.h"
 
 namespace gpumat::cuda {
@@ -18,17 +19,21 @@ constexpr Index kPlannedProduct = 4096;
 // idle: on 1e6 x 100 it takes ten times as long as gemm.
 constexpr Index kMinSyrkOrder = 1000;
 
+// Our kernel splits the inner dimension, which pays only where that is long.
+constexpr Index kMinGramAspect = 4;
+constexpr Index kMinGramElements = 500000;
+
 }  // namespace
 
 void CudaBackend::gemm(const Oriented& a, const Oriented& b, const View& c, Into into) {
   const Index inner = a.shape().cols;
   const Index largest = std::max({c.shape.rows, c.shape.cols, inner});
   if (into == Into::Replace && largest <= kSmallProduct) {
-    check(launch_small_gemm(a, b, c, stream_.get()), "multiply");
-  } else if (largest > kPlannedProduct || !gemm_plans_.multiply(a, b, c, into)) {
+    check(launch_small_gemm(a, b, c, lane_->stream()), "multiply");
+  } else if (largest > kPlannedProduct || !lane_->gemm_plans().multiply(a, b, c, into)) {
     const double alpha = alpha_for(into);
     const double beta = beta_for(into);
-    check(cublasDgemm_64(blas_.get(), operation(a.transposed), operation(b.transposed),
+    check(cublasDgemm_64(lane_->blas(), operation(a.transposed), operation(b.transposed),
                          c.shape.rows, c.shape.cols, inner, &alpha, a.view.doubles(), a.view.ld,
                          b.view.doubles(), b.view.ld, &beta, c.doubles(), c.ld),
           "multiply");
@@ -36,20 +41,35 @@ void CudaBackend::gemm(const Oriented& a, const Oriented& b, const View& c, Into
 }
 
 void CudaBackend::syrk(const Oriented& a, const View& c, Part part, Into into) {
-  if (c.shape.rows < kMinSyrkOrder) {
+  const Index order = c.shape.rows;
+  if (on_hopper() && order <= kMaxGramOrder && a.shape().cols >= kMinGramAspect * order &&
+      a.shape().size() >= kMinGramElements && can_stream(a.view)) {
+    check(launch_gram(a, {c, part == Part::Upper}, into, lane_->scratch(), lane_->processors(),
+                      lane_->stream()),
+          "form a cross-product");
+    return;
+  }
+  if (order < kMinSyrkOrder) {
     gemm(a, a.flipped(), c, into);
     return;
   }
   const double alpha = alpha_for(into);
   const double beta = beta_for(into);
   check(
-      cublasDsyrk_64(blas_.get(), fill_mode(part), operation(a.transposed), c.shape.rows,
+      cublasDsyrk_64(lane_->blas(), fill_mode(part), operation(a.transposed), c.shape.rows,
                      a.shape().cols, &alpha, a.view.doubles(), a.view.ld, &beta, c.doubles(), c.ld),
       "form a cross-product");
 }
 
 void CudaBackend::trsm(const Triangle& a, const Oriented& b) {
-  check(cublasDtrsm_64(blas_.get(), b.transposed ? CUBLAS_SIDE_RIGHT : CUBLAS_SIDE_LEFT,
+  // cuBLAS is the faster for one right-hand side.
+  if (on_hopper() && b.shape().cols > 1 &&
+      (a.order() <= kSolvedTile || (can_stream(a.matrix.view) && can_stream(b.view)))) {
+    check(launch_tile_solve(a, b, lane_->scratch(), lane_->processors(), lane_->stream()),
+          "solve a triangular system");
+    return;
+  }
+  check(cublasDtrsm_64(lane_->blas(), b.transposed ? CUBLAS_SIDE_RIGHT : CUBLAS_SIDE_LEFT,
                        fill_mode(a.part), operation(a.matrix.transposed != b.transposed),
                        a.unit_diagonal ? CUBLAS_DIAG_UNIT : CUBLAS_DIAG_NON_UNIT, b.view.shape.rows,
                        b.view.shape.cols, &kOne, a.matrix.view.doubles(), a.matrix.view.ld,

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "backend/backend.h"
-#include "backend/cuda/gemm_plans.h"
+#include "backend/cuda/lane.h"
 #include "backend/cuda/libraries.h"
 #include "backend/cuda/owned.h"
 #include "backend/cuda/status.h"
@@ -11,7 +11,7 @@
 
 namespace gpumat::cuda {
 
-// The first visible card. All work goes to one stream, which is what keeps it in order.
+// The first visible card. Work that is not set aside goes to one stream, which keeps it in order.
 class CudaBackend final : public Backend {
  public:
   CudaBackend();
@@ -54,6 +54,9 @@ class CudaBackend final : public Backend {
 
   Blocking blocking() const override;
   void force_vendor_routes(bool forced) override { vendor_forced_ = forced; }
+  void begin_aside() override;
+  void end_aside() noexcept override { lane_ = &main_; }
+  void rejoin() noexcept override;
 
   void gemm(const Oriented& a, const Oriented& b, const View& c, Into into) override;
   void syrk(const Oriented& a, const View& c, Part part, Into into) override;
@@ -68,19 +71,17 @@ class CudaBackend final : public Backend {
 
  private:
   bool on_hopper() const { return has_hopper_kernels_ && !vendor_forced_; }
-  void vendor_getrf(const View& a, const View& pivots, const Workspace& workspace);
-  Index vendor_potrf(const View& a, Part part, const Workspace& workspace);
 
   cudaDeviceProp card_;
-  Owned<cudaStream_t, cudaStreamDestroy> stream_;
+  Lane main_;
+  std::optional<Lane> side_;
+  bool has_asked_for_side_ = false;
+  Lane* lane_ = &main_;
   Owned<cudaMemPool_t, cudaMemPoolDestroy> pool_;  // null where the driver has no pools
   Owned<void*, cudaFree> report_;
   Owned<void*, cudaFreeHost> mailbox_;
-  Owned<void*, cudaFree> scratch_;  // for one call at a time, of cuBLAS or of a reduction
-  Owned<cublasHandle_t, cublasDestroy> blas_;
   Owned<cusolverDnHandle_t, cusolverDnDestroy> solver_;
   Owned<cusolverDnParams_t, cusolverDnDestroyParams> solver_options_;
-  GemmPlans gemm_plans_;
   Transfers transfers_;
   Libraries libraries_{};
   std::unique_ptr<QrRoutines> qr_;

@@ -1,8 +1,10 @@
 // Finding the card, starting the libraries on it, and describing both.
 
 #include <string>
+#include <utility>
 
 #include "backend/cuda/cuda_backend.h"
+#include "backend/cuda/hopper.h"
 #include "backend/cuda/kernels.h"
 #include "base/error.h"
 
@@ -62,10 +64,13 @@ cudaDeviceProp open_card() {
   }
 }
 
-cudaStream_t new_stream() {
+// It takes precedence over work that is set aside. The scratch sizes are those that NVIDIA advises
+// for cuBLAS.
+Lane new_main_lane(const cudaDeviceProp& card) {
   cudaStream_t stream = nullptr;
-  check(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking), "create a stream");
-  return stream;
+  check(cudaStreamCreateWithPriority(&stream, cudaStreamNonBlocking, -1), "create a stream");
+  static_assert(kScratchBytes <= 4 * kMiB);
+  return {stream, card.multiProcessorCount, card.major >= 9 ? kHopperScratchBytes : 4 * kMiB};
 }
 
 // Some drivers (Windows TCC, older WSL2) have no pools, and allocate() does without.
@@ -101,33 +106,25 @@ void* new_mapped_memory(std::size_t bytes) {
 
 CudaBackend::CudaBackend()
     : card_(open_card()),
-      stream_(new_stream()),
+      main_(new_main_lane(card_)),
       pool_(new_pool()),
       report_(new_memory(sizeof(double))),
       mailbox_(new_mapped_memory(kMailboxBytes + sizeof(int))),
-      transfers_(stream_.get()) {
-  cublasHandle_t blas = nullptr;
-  check(cublasCreate(&blas), "start cuBLAS");
-  blas_.reset(blas);
-  check(cublasSetStream(blas, stream_.get()), "start cuBLAS");
-  // The sizes that NVIDIA advises. Setting the stream discards a workspace, so that comes first.
-  const std::size_t workspace_bytes = (card_.major >= 9 ? 32 : 4) * kMiB;
-  static_assert(kScratchBytes <= 4 * kMiB);
-  scratch_.reset(new_memory(workspace_bytes));
-  check(cublasSetWorkspace(blas, scratch_.get(), workspace_bytes), "start cuBLAS");
-  gemm_plans_ = {stream_.get(), scratch_.get(), workspace_bytes};
-
+      transfers_(main_.stream()) {
   cusolverDnHandle_t solver = nullptr;
   check(cusolverDnCreate(&solver), "start cuSOLVER");
   solver_.reset(solver);
-  check(cusolverDnSetStream(solver, stream_.get()), "start cuSOLVER");
+  check(cusolverDnSetStream(solver, main_.stream()), "start cuSOLVER");
   cusolverDnParams_t options = nullptr;
   check(cusolverDnCreateParams(&options), "start cuSOLVER");
   solver_options_.reset(options);
 
-  libraries_ = {stream_.get(), blas, solver, options, card_.multiProcessorCount, report_.get()};
+  libraries_ = {main_.stream(), main_.blas(), solver, options, main_.processors(), report_.get()};
   qr_ = make_qr(libraries_);
   spectral_ = make_spectral(libraries_);
+  has_hopper_kernels_ =
+      card_.major == 9 && prepare_lu_strips() && prepare_tile_solves() && prepare_gram();
+  cudaGetLastError();  // of a refusal
 }
 
 BackendTraits CudaBackend::traits() const {
@@ -145,6 +142,7 @@ Description CudaBackend::describe() const {
   return {{"device", card_.name},
           {"compute_capability", capability(card_)},
           {"device_memory", format_bytes(static_cast<double>(card_.totalGlobalMem))},
+          {"factorisations", on_hopper() ? "own kernels" : "cuSOLVER"},
           {"cuda_driver", cuda_version(driver_version())},
           {"cuda_runtime", cuda_version(runtime)},
           {"cublas", library_version(cublasGetProperty)},
@@ -152,13 +150,29 @@ Description CudaBackend::describe() const {
 }
 
 bool CudaBackend::busy() {
-  const cudaError_t status = cudaStreamQuery(stream_.get());
+  const cudaError_t status = cudaStreamQuery(main_.stream());
   if (status == cudaErrorNotReady) return true;
   check(status, "finish queued work");
   return false;
 }
 
-void CudaBackend::wait() { check(cudaStreamSynchronize(stream_.get()), "finish queued work"); }
+void CudaBackend::wait() { check(cudaStreamSynchronize(main_.stream()), "finish queued work"); }
+
+// Dividing the card takes time and memory, so it waits until it is needed.
+void CudaBackend::begin_aside() {
+  if (!std::exchange(has_asked_for_side_, true)) {
+    side_ = make_side_lane(kMaxStripBlocks, kHopperScratchBytes);
+  }
+  if (!side_) return;
+  check(side_->follow(main_), "set work aside");
+  lane_ = &*side_;
+}
+
+// This runs while an exception unwinds. It fails only for a lasting error, which shows at the next
+// call.
+void CudaBackend::rejoin() noexcept {
+  if (side_) main_.follow(*side_);
+}
 
 }  // namespace cuda
 }  // namespace gpumat

@@ -21,7 +21,7 @@ std::size_t CudaBackend::capacity(std::size_t in_use) {
 void* CudaBackend::allocate(std::size_t bytes) {
   void* memory = nullptr;
   const cudaError_t status =
-      pool_ ? cudaMallocFromPoolAsync(&memory, bytes, pool_.get(), stream_.get())
+      pool_ ? cudaMallocFromPoolAsync(&memory, bytes, pool_.get(), main_.stream())
             : cudaMalloc(&memory, bytes);
   if (status == cudaErrorMemoryAllocation) {
     cudaGetLastError();
@@ -33,7 +33,7 @@ void* CudaBackend::allocate(std::size_t bytes) {
 
 // This runs in finalizers, which cannot report an error. A lasting one shows at the next call.
 void CudaBackend::release(void* memory) noexcept {
-  const cudaError_t status = pool_ ? cudaFreeAsync(memory, stream_.get()) : cudaFree(memory);
+  const cudaError_t status = pool_ ? cudaFreeAsync(memory, main_.stream()) : cudaFree(memory);
   if (status != cudaSuccess) cudaGetLastError();
 }
 

@@ -9,7 +9,7 @@ bool CudaBackend::evaluate(const Program& program, const View& out) {
   // The flag is the word after the mailbox. Only a pass that is waited for can set it.
   int* found = static_cast<int*>(mailbox()) + kMailboxBytes / sizeof(int);
   *found = 0;
-  check(launch_program(program, out, found, stream_.get()), "run an element-wise pass");
+  check(launch_program(program, out, found, main_.stream()), "run an element-wise pass");
   if (!program.reports) return false;
   wait();
   return *found != 0;
@@ -17,76 +17,77 @@ bool CudaBackend::evaluate(const Program& program, const View& out) {
 
 void CudaBackend::reduce(const Program& program, Shape shape, Over over, const Reduction& reduction,
                          const View& out) {
-  check(launch_reduce(program, shape, over, reduction, out, scratch_.get(),
-                      card_.multiProcessorCount, stream_.get()),
+  check(launch_reduce(program, shape, over, reduction, out, main_.scratch(), main_.processors(),
+                      main_.stream()),
         "run a reduction");
 }
 
 void CudaBackend::scan(const View& from, Statistic statistic, const View& to) {
-  check(launch_scan(from, statistic, to, scratch_.get(), stream_.get()), "run a scan");
+  check(launch_scan(from, statistic, to, main_.scratch(), main_.stream()), "run a scan");
 }
 
 void CudaBackend::sum_groups(const View& from, const Groups& groups, bool skips_missing,
                              const View& to) {
-  check(launch_sum_groups(from, groups, skips_missing, to, stream_.get()), "sum groups");
+  check(launch_sum_groups(from, groups, skips_missing, to, main_.stream()), "sum groups");
 }
 
 void CudaBackend::gather(const Cells& cells, const View& to) {
-  check(launch_gather(cells, to, stream_.get()), "read cells");
+  check(launch_gather(cells, to, main_.stream()), "read cells");
 }
 
 void CudaBackend::scatter(const Cells& cells, const Input& values, const View& saved) {
-  check(launch_scatter(cells, values, saved, stream_.get()), "assign cells");
+  check(launch_scatter(cells, values, saved, main_.stream()), "assign cells");
 }
 
 std::size_t CudaBackend::which_workspace(const View& mask, const View& to) {
   std::size_t bytes = 0;
-  check(launch_which(mask, 0, to, nullptr, nullptr, bytes, stream_.get()), "size a workspace");
+  check(launch_which(mask, 0, to, nullptr, nullptr, bytes, main_.stream()), "size a workspace");
   return bytes;
 }
 
 void CudaBackend::which(const View& mask, Index first, const View& to, void* workspace) {
   std::size_t bytes = which_workspace(mask, to);
-  check(launch_which(mask, first, to, libraries_.report_as<int>(), workspace, bytes, stream_.get()),
-        "search a mask");
+  check(
+      launch_which(mask, first, to, libraries_.report_as<int>(), workspace, bytes, main_.stream()),
+      "search a mask");
 }
 
 std::size_t CudaBackend::sort_workspace(const Labelled& from) {
   std::size_t bytes = 0;
-  check(launch_sort(from, from, nullptr, bytes, stream_.get()), "size a workspace");
+  check(launch_sort(from, from, nullptr, bytes, main_.stream()), "size a workspace");
   return bytes;
 }
 
 void CudaBackend::sort(const Labelled& from, const Labelled& to, void* workspace) {
   std::size_t bytes = sort_workspace(from);
-  check(launch_sort(from, to, workspace, bytes, stream_.get()), "sort");
+  check(launch_sort(from, to, workspace, bytes, main_.stream()), "sort");
 }
 
 void CudaBackend::transpose(const View& from, const View& to) {
-  check(launch_transpose(from, to, stream_.get()), "transpose");
+  check(launch_transpose(from, to, main_.stream()), "transpose");
 }
 
 void CudaBackend::mirror_lower(const View& a) {
-  check(launch_mirror_lower(a, stream_.get()), "mirror a triangle");
+  check(launch_mirror_lower(a, main_.stream()), "mirror a triangle");
 }
 
 void CudaBackend::keep_triangle(const View& a, Part part) {
-  check(launch_keep_triangle(a, part, stream_.get()), "clear a triangle");
+  check(launch_keep_triangle(a, part, main_.stream()), "clear a triangle");
 }
 
 void CudaBackend::clear(const View& a, const View& b) {
-  check(launch_clear(a, b, stream_.get()), "clear padding");
+  check(launch_clear(a, b, main_.stream()), "clear padding");
 }
 
 double CudaBackend::norm1(const View& a, Part part) {
-  check(launch_norm1(a, part, libraries_.cleared_report<double>(), stream_.get()),
+  check(launch_norm1(a, part, libraries_.cleared_report<double>(), main_.stream()),
         "compute a norm");
   return libraries_.read_report<double>();
 }
 
 bool CudaBackend::is_symmetric(const View& a) {
-  check(launch_find_asymmetry(a, libraries_.cleared_report<int>(), card_.multiProcessorCount,
-                              stream_.get()),
+  check(launch_find_asymmetry(a, libraries_.cleared_report<int>(), main_.processors(),
+                              main_.stream()),
         "test for symmetry");
   return libraries_.read_report<int>() == 0;
 }

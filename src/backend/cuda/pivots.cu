@@ -9,32 +9,38 @@ constexpr int kThreads = 512;
 constexpr int kMovesPerThread = 8;
 constexpr int kMovesPerBlock = kThreads * kMovesPerThread;
 constexpr int kMaxSwaps = kMovesPerBlock / 2;
-constexpr int kTracingThreads = 128;
+constexpr int kWarp = 32;
 
 struct Move {
   int from;
   int to;
 };
 
-// Swaps must be made in turn, but their net effect can be made all at once. A thread takes one of
-// the two rows of a swap, and follows it back to where its final contents start.
+// Swaps must be made in turn, but their net effect can be made all at once. A warp takes one of the
+// two rows of a swap, and follows it back to where its final contents start.
 __global__ void trace_swaps(const int* distances, int swaps, Move* moves) {
-  __shared__ int partner[kMaxSwaps];
-  for (int row = threadIdx.x; row < swaps; row += kTracingThreads) {
-    partner[row] = row + distances[row];
-  }
+  __shared__ int partners[kMaxSwaps];
+  for (int row = threadIdx.x; row < swaps; row += kThreads) partners[row] = row + distances[row];
   __syncthreads();
-  const int at = blockIdx.x * kTracingThreads + threadIdx.x;
+  const int at = (blockIdx.x * kThreads + threadIdx.x) / kWarp;
   if (at >= 2 * swaps) return;
-  const int to = at < swaps ? at : partner[at - swaps];
+  const int to = at < swaps ? at : partners[at - swaps];
+  const int lane = threadIdx.x % kWarp;
   int from = to;
-#pragma unroll 8
-  for (int row = swaps - 1; row >= 0; --row) {
-    const int other = partner[row];
-    from = from == row ? other : from == other ? row : from;
+  // The second row of a swap may be the first of another, whose warp sees to it.
+  for (int last = at < swaps ? at : to < swaps ? -1 : swaps - 1; last >= 0;) {
+    const int row = last - lane;
+    const unsigned involved =
+        __ballot_sync(~0U, row >= 0 && (row == from || partners[row] == from));
+    if (involved == 0) {
+      last -= kWarp;
+    } else {
+      const int latest = last - (__ffs(involved) - 1);
+      from = from == latest ? partners[latest] : latest;
+      last = latest - 1;
+    }
   }
-  const bool is_repeat = at >= swaps && to < swaps;
-  moves[at] = {is_repeat ? to : from, to};
+  if (lane == 0) moves[at] = {from, to};
 }
 
 // A block takes whole columns, and reads all that moves in them before it writes any.
@@ -81,7 +87,7 @@ cudaError_t launch_row_swaps(const View& a, const View& pivots, void* scratch,
   auto* moves = static_cast<Move*>(scratch);
   for (Index first = 0; first < pivots.shape.rows; first += kMaxSwaps) {
     const int swaps = static_cast<int>(std::min<Index>(kMaxSwaps, pivots.shape.rows - first));
-    trace_swaps<<<ceil_div(2 * swaps, kTracingThreads), kTracingThreads, 0, stream>>>(
+    trace_swaps<<<ceil_div(2 * swaps, kThreads / kWarp), kThreads, 0, stream>>>(
         static_cast<const int*>(pivots.data) + first, swaps, moves);
     move_rows<<<ceil_div(a.shape.cols, kMaxSwaps / swaps), kThreads, 0, stream>>>(
         a.doubles() + first, a.ld, a.shape.cols, moves, 2 * swaps);

@@ -38,28 +38,6 @@ void factorise_block(const Oriented& a, const Oriented& pivots, const Workspace&
   backend().laswp(a.left(cut).below(cut).view, pivots.below(cut).view);
 }
 
-// Work that runs beside the rest until this object ends, even by an exception.
-class Aside {
- public:
-  Aside() : backend_(backend()) {}
-  Aside(const Aside&) = delete;
-  Aside& operator=(const Aside&) = delete;
-  ~Aside() {
-    backend_.end_aside();
-    backend_.rejoin();
-  }
-
-  template <class Work>
-  void queue(Work work) {
-    backend_.begin_aside();
-    work();
-    backend_.end_aside();
-  }
-
- private:
-  Backend& backend_;
-};
-
 // Wider blocks make for faster products, but leave more to do within each block.
 Index block_width(Index order) {
   constexpr Index kMaxBlocks = 16;

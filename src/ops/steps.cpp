@@ -17,6 +17,7 @@ constexpr double kMinEvenFlops = 4e9;
 
 Index forced_size = 0;
 double queued_flops = 0;
+bool is_queueing_aside = false;
 
 bool repays_evening(Index extent, double flops) {
   return extent % 2 == 1 && extent > 1 && flops > std::min(kMinEvenFlops, blocking().step_flops);
@@ -62,10 +63,30 @@ Workspace pooled_workspace() {
 
 void pace(double flops) {
   queued_flops += flops;
-  if (queued_flops < blocking().step_flops) return;
+  // R may run the user's handlers here, whose own work must not be set aside.
+  if (queued_flops < blocking().step_flops || is_queueing_aside) return;
   queued_flops = flops;
   backend().wait();
   Runtime::check_interrupt();
+}
+
+Aside::Aside() : backend_(backend()) {}
+
+Aside::~Aside() {
+  return_to_main();
+  backend_.rejoin();
+}
+
+void Aside::queue(const std::function<void()>& work) {
+  backend_.begin_aside();
+  is_queueing_aside = true;
+  work();
+  return_to_main();
+}
+
+void Aside::return_to_main() noexcept {
+  is_queueing_aside = false;
+  backend_.end_aside();
 }
 
 Index split_point(Index extent, Index block) { return ceil_div(extent, 2 * block) * block; }

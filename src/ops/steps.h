@@ -3,6 +3,8 @@
 // What the blocked algorithms share: their block sizes, their workspace, and the pauses at which
 // the user can interrupt them.
 
+#include <functional>
+
 #include "backend/backend.h"
 
 namespace gpumat {
@@ -18,6 +20,23 @@ Workspace pooled_workspace();
 // To be called before work of so many operations is queued. Once enough has piled up, this waits
 // for it and lets the user interrupt, which throws.
 void pace(double flops);
+
+// Work that runs beside the rest until this object ends, even by an exception.
+class Aside {
+ public:
+  Aside();
+  Aside(const Aside&) = delete;
+  Aside& operator=(const Aside&) = delete;
+  ~Aside();
+
+  // For what Backend::begin_aside() allows.
+  void queue(const std::function<void()>& work);
+
+ private:
+  void return_to_main() noexcept;
+
+  Backend& backend_;
+};
 
 // Where to cut an extent that is more than a block: near the middle, after whole blocks.
 Index split_point(Index extent, Index block);

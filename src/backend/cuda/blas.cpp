@@ -19,6 +19,9 @@ constexpr Index kPlannedProduct = 4096;
 // idle: on 1e6 x 100 it takes ten times as long as gemm.
 constexpr Index kMinSyrkOrder = 1000;
 
+// Below this, a tile is mostly empty, and cuBLAS's small kernels win.
+constexpr Index kMinOwnOrder = 28;
+
 // Our kernel splits the inner dimension, which pays only where that is long.
 constexpr Index kMinGramAspect = 4;
 constexpr Index kMinGramElements = 500000;
@@ -42,8 +45,9 @@ void CudaBackend::gemm(const Oriented& a, const Oriented& b, const View& c, Into
 
 void CudaBackend::syrk(const Oriented& a, const View& c, Part part, Into into) {
   const Index order = c.shape.rows;
-  if (on_hopper() && order <= kMaxGramOrder && a.shape().cols >= kMinGramAspect * order &&
-      a.shape().size() >= kMinGramElements && can_stream(a.view)) {
+  if (on_hopper() && order >= kMinOwnOrder && order <= kMaxGramOrder &&
+      a.shape().cols >= kMinGramAspect * order && a.shape().size() >= kMinGramElements &&
+      can_stream(a.view)) {
     check(launch_gram(a, {c, part == Part::Upper}, into, lane_->scratch(), lane_->processors(),
                       lane_->stream()),
           "form a cross-product");
@@ -63,7 +67,7 @@ void CudaBackend::syrk(const Oriented& a, const View& c, Part part, Into into) {
 
 void CudaBackend::trsm(const Triangle& a, const Oriented& b) {
   // cuBLAS is the faster for one right-hand side.
-  if (on_hopper() && b.shape().cols > 1 &&
+  if (on_hopper() && b.shape().cols > 1 && a.order() >= kMinOwnOrder &&
       (a.order() <= kSolvedTile || (can_stream(a.matrix.view) && can_stream(b.view)))) {
     check(launch_tile_solve(a, b, lane_->scratch(), lane_->processors(), lane_->stream()),
           "solve a triangular system");

@@ -27,8 +27,8 @@ struct Shares {
 // Each team of warps leaves a layer of partial sums.
 template <int kTile, bool kByColumns>
 __global__ void __launch_bounds__(kThreadsPerRow* kTile, kLargeTile / kTile)
-    sum_shares(const __grid_constant__ CUtensorMap map, Strided a,
-               const __grid_constant__ Shares shares, double* layers) {
+    sum_shares(GPUMAT_UNCOPIED CUtensorMap map, Strided a, GPUMAT_UNCOPIED Shares shares,
+               double* layers) {
   if (!is_hopper_code()) return;
   using Product = TileProduct<kTile, kByColumns, kByColumns>;
   extern __shared__ __align__(128) char memory[];
@@ -53,8 +53,8 @@ __global__ void __launch_bounds__(kThreadsPerRow* kTile, kLargeTile / kTile)
 // A row of threads takes some elements of a tile, and a column shares their layers. The order of
 // the additions is fixed.
 template <int kTile>
-__global__ void add_layers(const double* layers, const __grid_constant__ Shares shares,
-                           Strided lower, double alpha, bool accumulates) {
+__global__ void add_layers(const double* layers, GPUMAT_UNCOPIED Shares shares, Strided lower,
+                           double alpha, bool accumulates) {
   if (!is_hopper_code()) return;
   constexpr int kTeams = TileProduct<kTile, false, false>::kTeams;
   __shared__ double sums[kAdders * kWarp];

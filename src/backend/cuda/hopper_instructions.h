@@ -6,6 +6,16 @@
 
 #include "backend/cuda/hopper.h"
 
+// CUDA 12.0 lacks some of the instructions.
+#define GPUMAT_HAS_HOPPER (CUDART_VERSION >= 12010)
+
+// For a kernel's parameter whose address is taken. The oldest cards do not have this.
+#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ < 700
+#define GPUMAT_UNCOPIED const
+#else
+#define GPUMAT_UNCOPIED const __grid_constant__
+#endif
+
 namespace gpumat::cuda {
 
 constexpr int kWarp = 32;
@@ -13,7 +23,7 @@ constexpr unsigned kAllLanes = ~0U;
 
 // A kernel starts by testing this, which leaves it empty in the code for other cards.
 __device__ __forceinline__ bool is_hopper_code() {
-#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ == 900
+#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ == 900 && GPUMAT_HAS_HOPPER
   return true;
 #else
   return false;
@@ -24,7 +34,8 @@ __device__ __forceinline__ bool is_hopper_code() {
 template <class Kernel>
 bool prepare(Kernel kernel, std::size_t shared_bytes) {
   cudaFuncAttributes attributes{};
-  return cudaFuncGetAttributes(&attributes, kernel) == cudaSuccess && attributes.ptxVersion == 90 &&
+  return GPUMAT_HAS_HOPPER && cudaFuncGetAttributes(&attributes, kernel) == cudaSuccess &&
+         attributes.ptxVersion == 90 &&
          cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize,
                               static_cast<int>(shared_bytes)) == cudaSuccess;
 }
@@ -91,16 +102,22 @@ class Delivery {
   }
 
   // For the end of a round: an even one, counting from zero, or an odd one.
+  template <bool kFromOtherBlocks = false>
   __device__ __forceinline__ void await(unsigned parity) {
-    int done = 0;
-    while (done == 0) {
-      asm volatile(
-          "{ .reg .pred p; mbarrier.try_wait.parity.shared::cta.b64 p, [%1], %2;"
-          "selp.b32 %0, 1, 0, p; }"
-          : "=r"(done)
-          : "r"(shared_address(this)), "r"(parity)
-          : "memory");
+#define GPUMAT_TRY_WAIT(scope)                                           \
+  asm volatile("{ .reg .pred p; mbarrier.try_wait.parity.acquire." scope \
+               ".shared::cta.b64 p, [%1], %2; selp.b32 %0, 1, 0, p; }"   \
+               : "=r"(done)                                              \
+               : "r"(shared_address(this)), "r"(parity)                  \
+               : "memory")
+    for (int done = 0; done == 0;) {
+      if constexpr (kFromOtherBlocks) {
+        GPUMAT_TRY_WAIT("cluster");
+      } else {
+        GPUMAT_TRY_WAIT("cta");
+      }
     }
+#undef GPUMAT_TRY_WAIT
   }
 
  private:

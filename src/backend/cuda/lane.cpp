@@ -1,6 +1,7 @@
 #include "backend/cuda/lane.h"
 
 #include "backend/cuda/driver.h"
+#include "base/error.h"
 
 namespace gpumat::cuda {
 
@@ -45,7 +46,11 @@ std::optional<Lane> make_side_lane(int spared, std::size_t scratch_bytes) {
       GPUMAT_DRIVER(cuDevResourceGenerateDesc, &share, &rest, 1) &&
       GPUMAT_DRIVER(cuGreenCtxCreate, &context, share, 0, CU_GREEN_CTX_DEFAULT_STREAM) &&
       GPUMAT_DRIVER(cuGreenCtxStreamCreate, &stream, context, CU_STREAM_NON_BLOCKING, 0);
-  if (divided) return Lane(stream, static_cast<int>(rest.sm.smCount), scratch_bytes);
+  try {
+    if (divided) return Lane(stream, static_cast<int>(rest.sm.smCount), scratch_bytes);
+  } catch (const Error& error) {
+    if (error.kind() != ErrorKind::Memory) throw;
+  }
   cudaGetLastError();
   return std::nullopt;
 }

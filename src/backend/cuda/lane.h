@@ -34,7 +34,7 @@ class Lane {
 };
 
 // A lane that leaves so many neighbouring processors alone, so that a cluster always finds room
-// beside its work. Empty where CUDA cannot divide the card.
+// beside its work. Empty where CUDA cannot divide the card, or that has no room.
 std::optional<Lane> make_side_lane(int spared, std::size_t scratch_bytes);
 
 }  // namespace gpumat::cuda

@@ -112,8 +112,10 @@ cudaError_t launch_lu_panel(const View& a, const View& pivots, void* scratch, cu
     const int rows = static_cast<int>(a.shape.rows) - first;
     width = std::min(strip_width(rows), order - first);
     const int end = first + width;
-    launch_lu_strip(a.block({first, first, {rows, width}}), static_cast<int*>(pivots.data) + first,
-                    moves, stream);
+    const cudaError_t status =
+        launch_lu_strip(a.block({first, first, {rows, width}}),
+                        static_cast<int*>(pivots.data) + first, moves, stream);
+    if (status != cudaSuccess) return status;  // and the moves are not there
     if (width == cols) break;
     const EarlyLaunch swaps(ceil_div(cols - width, kColumnsPerBlock), dim3(kWarp, kColumnsPerBlock),
                             0, stream);

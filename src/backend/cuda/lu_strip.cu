@@ -230,7 +230,7 @@ class Rows {
   __device__ __forceinline__ void eliminate(int col) {
     const Message* inboxes = exchange_.inboxes[col % 4];
     const Bid* offered = &inboxes[threadIdx.x % kMaxStripBlocks].bid;
-    exchange_.deliveries[col].await(0);
+    exchange_.deliveries[col].await<true>(0);
     last_ = inboxes + (31 - __clz(best_of_first(*offered, gridDim.x)));
     const Bid winner = last_->bid;
     const double scale = last_->row[0];

@@ -21,7 +21,9 @@ __global__ void largest_column_sum(const double* a, Index ld, Shape shape, Part 
   for (int distance = kWarp / 2; distance > 0; distance /= 2) {
     sum += __shfl_down_sync(~0U, sum, distance);
   }
-  if (threadIdx.x == 0) atomicMax(largest, __double_as_longlong(sum) & (~0ULL >> 1));
+  const unsigned long long bits = __double_as_longlong(sum) & (~0ULL >> 1);
+  // With many short columns, the atomic operations would take most of the time.
+  if (threadIdx.x == 0 && bits > __ldcg(largest)) atomicMax(largest, bits);
 }
 
 }  // namespace

@@ -77,6 +77,16 @@ struct ChunkRing {
     __syncthreads();
   }
 
+  // Counts a warp out of a slot, and starts again after the last.
+  __device__ __forceinline__ bool is_last_reader(int slot, unsigned warps) {
+    unsigned before = 0;
+    asm volatile("atom.acq_rel.cta.shared.inc.u32 %0, [%1], %2;"
+                 : "=r"(before)
+                 : "r"(shared_address(&readers[slot])), "r"(warps - 1)
+                 : "memory");
+    return before == warps - 1;
+  }
+
   template <bool kByColumns>
   __device__ auto& chunk(int slot) {
     return reinterpret_cast<SharedTile<kTile, kByColumns, kDepth>&>(slots[slot]);
@@ -124,8 +134,7 @@ class TileProduct {
                ring.template chunk<kYByColumns>(diagonal_ ? stage : stage + stages));
       // The last warp to finish with a slot refills it, so none waits for another.
       __syncwarp();
-      if (threadIdx.x % kWarp == 0 && at + stages < chunks &&
-          atomicInc(&ring.readers[stage], kWarps - 1) == kWarps - 1) {
+      if (threadIdx.x % kWarp == 0 && at + stages < chunks && ring.is_last_reader(stage, kWarps)) {
         fetch(ring, stage, left + (at + stages) * step);
       }
       stage = stage + 1 == stages ? 0 : stage + 1;

@@ -333,7 +333,7 @@ __host__ __device__ int count_tiles(const System& system) {
 }
 
 template <bool kXByColumns, bool kLowerByColumns>
-__global__ void __launch_bounds__(kThreads, 1) solve_tiles(const __grid_constant__ System system) {
+__global__ void __launch_bounds__(kThreads, 1) solve_tiles(GPUMAT_UNCOPIED System system) {
   if (!is_hopper_code()) return;
   extern __shared__ __align__(128) char memory[];
   auto& tiles = *reinterpret_cast<Shared<kXByColumns, kLowerByColumns>*>(pinned(memory));

@@ -8,10 +8,10 @@
 #include "core/evaluate.h"
 #include "core/graph.h"
 #include "ops/apply_q.h"
+#include "ops/formulas.h"
 #include "ops/kappa.h"
 #include "ops/qr.h"
 #include "ops/reduce.h"
-#include "ops/rescale.h"
 #include "r_guard.h"
 #include "r_object.h"
 

@@ -7,9 +7,9 @@
 #include <utility>
 #include <vector>
 
-#include "core/graph.h"
 #include "core/runtime.h"
 #include "core/transfer.h"
+#include "ops/formulas.h"
 #include "ops/triangular.h"
 
 namespace gpumat {
@@ -100,11 +100,7 @@ double estimate_inverse_norm(const std::vector<Triangle>& factors) {
   return inverse.overflowed() ? std::numeric_limits<double>::infinity() : estimate;
 }
 
-// The sines of the squares obey no linear recurrence, which a matrix's null space might share.
-ValuePtr condition_probes(Index order) {
-  const ValuePtr count = ramp(Type::Double, {order, kProbes}, {1, 1, order});
-  return elementwise(Op::Sin, Type::Double, elementwise(Op::Multiply, Type::Double, count, count));
-}
+ValuePtr condition_probes(Index order) { return noise({order, kProbes}); }
 
 // Let w be the sum of the inverse's rows, signed as in its heaviest column. Then |w'x| is at most
 // the norm of the solution for a probe x, and w has the norm of the inverse as an element. So one

@@ -7,7 +7,7 @@
 #include "core/evaluate.h"
 #include "core/runtime.h"
 #include "ops/formulas.h"
-#include "ops/scaling.h"
+#include "ops/safe_range.h"
 #include "ops/steps.h"
 #include "ops/subset.h"
 

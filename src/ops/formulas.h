@@ -3,48 +3,45 @@
 // Shorthand for algorithms that are written as formulas in Double matrices. Element-wise results
 // are deferred.
 
-#include <cmath>
+#include <vector>
 
-#include "core/evaluate.h"
-#include "core/graph.h"
-#include "ops/product.h"
-#include "ops/reduce.h"
-#include "ops/steps.h"
+#include "base/reducers.h"
+#include "core/value.h"
 
 namespace gpumat {
 
-inline ValuePtr plus(const ValuePtr& x, const ValuePtr& y) {
-  return elementwise(Op::Add, Type::Double, x, y);
-}
+ValuePtr plus(const ValuePtr& x, const ValuePtr& y);
+ValuePtr plus(const ValuePtr& x, double term);
+ValuePtr minus(const ValuePtr& x, const ValuePtr& y);
+ValuePtr times(const ValuePtr& x, const ValuePtr& y);
+ValuePtr times(const ValuePtr& x, double factor);
+ValuePtr divided(const ValuePtr& x, const ValuePtr& y);
+ValuePtr absolute(const ValuePtr& x);
+ValuePtr squared(const ValuePtr& x);
 
-inline ValuePtr minus(const ValuePtr& x, const ValuePtr& y) {
-  return elementwise(Op::Subtract, Type::Double, x, y);
-}
+// A matrix each of whose rows is this column.
+ValuePtr in_every_row(const ValuePtr& column, Index rows);
+ValuePtr scaled_rows(const ValuePtr& x, const std::vector<double>& factors);
+ValuePtr scaled_columns(const ValuePtr& x, const std::vector<double>& factors);
 
-inline ValuePtr times(const ValuePtr& x, const ValuePtr& y) {
-  return elementwise(Op::Multiply, Type::Double, x, y);
-}
+// Where the row's number stands in a relation, such as Op::Less, to the column's.
+ValuePtr row_to_column(Op relation, Shape shape);
+// One matrix below the diagonal, and another on and above it.
+ValuePtr spliced(const ValuePtr& lower, const ValuePtr& upper);
+// With zeros below the diagonal.
+ValuePtr upper_part(const ValuePtr& x);
 
-inline ValuePtr plus(const ValuePtr& x, double term) {
-  return plus(x, constant(Type::Double, x->shape(), term));
-}
+// Fixed numbers between -1 and 1 that stand in for random ones.
+ValuePtr noise(Shape shape);
 
-inline ValuePtr times(const ValuePtr& x, double factor) {
-  return factor == 1 ? x : times(x, constant(Type::Double, x->shape(), factor));
-}
+// The rest are computed at once.
 
 // Stored, so that its inputs can go.
-inline ValuePtr computed(const ValuePtr& x) { return stored(store(*x)); }
-
-inline ValuePtr paced_product(const ValuePtr& left, const ValuePtr& right) {
-  pace(2 * static_cast<double>(left->shape().size()) * static_cast<double>(right->shape().cols));
-  return product(left, right);
-}
-
+ValuePtr computed(const ValuePtr& x);
+ValuePtr paced_product(const ValuePtr& left, const ValuePtr& right);
 // The squares are not scaled.
-inline double frobenius_norm(const ValuePtr& x) {
-  const ValuePtr squares = elementwise(Op::Square, Type::Double, x);
-  return std::sqrt(reduce_all(squares, {{Statistic::Sum}, 1, false})[0]);
-}
+double frobenius_norm(const ValuePtr& x);
+// A NaN in a column makes its statistic NaN.
+std::vector<double> column_statistics(const ValuePtr& x, Statistic statistic);
 
 }  // namespace gpumat

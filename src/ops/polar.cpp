@@ -127,10 +127,7 @@ Iterated iterate(ValuePtr x) {
 // joins the two null spaces by a matrix that has no pattern, and leaves the other directions alone.
 ValuePtr completed(const ValuePtr& x) {
   const Index order = x->shape().rows;
-  const ValuePtr counts = ramp(Type::Double, x->shape(), {1, 1, order});
-  const ValuePtr noise =
-      elementwise(Op::Sin, Type::Double, elementwise(Op::Square, Type::Double, counts));
-  const ValuePtr right = paced_product(noise, orthogonality_defect(x));
+  const ValuePtr right = paced_product(noise(x->shape()), orthogonality_defect(x));
   const ValuePtr both = paced_product(orthogonality_defect(transposed(x)), right);
   return computed(plus(x, times(both, 0.5 / std::sqrt(static_cast<double>(order)))));
 }

@@ -5,9 +5,12 @@
 #include <cfloat>
 #include <cmath>
 
+#include "core/evaluate.h"
+#include "core/graph.h"
 #include "ops/eigen.h"
 #include "ops/formulas.h"
 #include "ops/polar.h"
+#include "ops/reduce.h"
 #include "ops/sort.h"
 #include "ops/subset.h"
 
@@ -22,26 +25,17 @@ constexpr double kLeastCorrected = 1e-5;
 // On a graded spectrum, that leaves a residual of up to this share of the largest.
 constexpr double kDeflationError = 64 * DBL_EPSILON;
 
-ValuePtr absolute(const ValuePtr& x) { return elementwise(Op::Abs, Type::Double, x); }
-
-// The square matrix each of whose rows is this column.
-ValuePtr in_every_row(const ValuePtr& column) {
-  const Index order = column->shape().rows;
-  return transposed(recycled(column, {order, order}));
-}
-
 // Q'A has a small skew part K besides H, so that U'AV = D + V'KV. To first order, that is cleared
 // by turning U one way and V the other, through the angles (V'KV)[i, j] / (d[i] + d[j]).
 ValuePtr correcting_angles(const ValuePtr& skew, const Eigensystem& system) {
   const ValuePtr sizes = absolute(system.values);
-  const ValuePtr across = in_every_row(sizes);
+  const ValuePtr across = in_every_row(sizes, skew->shape().rows);
   const ValuePtr sums =
       plus(plus(across, transposed(across)), kLeastCorrected * range_present(sizes).high);
   const ValuePtr turned =
       paced_product(transposed(system.vectors), paced_product(skew, system.vectors));
   // Only angles that are exactly skew keep the vectors orthogonal.
-  return computed(
-      elementwise(Op::Divide, Type::Double, minus(turned, transposed(turned)), times(sums, 2)));
+  return computed(divided(minus(turned, transposed(turned)), times(sums, 2)));
 }
 
 // In this, rounding may have made the least of D negative.
@@ -60,11 +54,12 @@ std::optional<Svd> signed_svd(const ValuePtr& a) {
 // In these relative Frobenius norms, LAPACK's usual errors are about a third of the tolerance. U is
 // orthogonal only if Q and the eigenvectors are, so V needs no check of its own.
 bool is_accurate(const Svd& result, const ValuePtr& a) {
-  const double root = std::sqrt(static_cast<double>(a->shape().rows));
+  const Index order = a->shape().rows;
+  const double root = std::sqrt(static_cast<double>(order));
   const double tolerance = (20 + root) * DBL_EPSILON;
   if (!(frobenius_norm(orthogonality_defect(result.u)) <= tolerance * root)) return false;
   const ValuePtr residual =
-      minus(paced_product(a, result.v), times(result.u, in_every_row(result.d)));
+      minus(paced_product(a, result.v), times(result.u, in_every_row(result.d, order)));
   return frobenius_norm(residual) <=
          tolerance * frobenius_norm(a) + kDeflationError * range_present(result.d).high;
 }
@@ -77,7 +72,7 @@ std::optional<Svd> polar_svd(const ValuePtr& a) {
   const Index count = a->shape().cols;
   const ValuePtr is_negative =
       elementwise(Op::Less, Type::Logical, found->d, constant(Type::Double, {count, 1}, 0));
-  const ValuePtr u = times(found->u, in_every_row(plus(times(is_negative, -2), 1)));
+  const ValuePtr u = times(found->u, in_every_row(plus(times(is_negative, -2), 1), count));
   const ValuePtr sizes = absolute(found->d);
   const Subscript falling{count, 0, 1, store(*order({{sizes, true}}))};
   return Svd{extract(sizes, {falling, {}}), extract(u, {{count}, falling}),

@@ -17,8 +17,8 @@
 #include "ops/apply_q.h"
 #include "ops/diagonal.h"
 #include "ops/finite.h"
+#include "ops/formulas.h"
 #include "ops/qr_panel.h"
-#include "ops/rescale.h"
 #include "ops/steps.h"
 #include "ops/subset.h"
 #include "ops/thin_qr.h"
@@ -71,10 +71,8 @@ ValuePtr r_factor(const CompactQr& qr, Index cols) {
 Index first_doubtful(const CompactQr& qr, double tol) {
   if (tol <= 0) return qr.count();
   const ValuePtr r = r_factor(qr, qr.count());
-  const ValuePtr divisors = transposed(recycled(diagonal(stored(qr.factors)), r->shape()));
-  const ValuePtr ratios = elementwise(Op::Divide, Type::Double, r, divisors);
-  const std::vector<double> sums =
-      column_statistics(elementwise(Op::Square, Type::Double, ratios), Statistic::Sum);
+  const ValuePtr ratios = divided(r, in_every_row(diagonal(stored(qr.factors)), qr.count()));
+  const std::vector<double> sums = column_statistics(squared(ratios), Statistic::Sum);
   const auto is_clear = [tol](double sum) { return std::sqrt(sum) * tol <= 1; };
   return std::find_if_not(sums.begin(), sums.end(), is_clear) - sums.begin();
 }

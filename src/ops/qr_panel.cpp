@@ -8,11 +8,10 @@
 #include "backend/qr.h"
 #include "base/signed_lu.h"
 #include "core/evaluate.h"
-#include "core/graph.h"
 #include "core/runtime.h"
 #include "core/transfer.h"
+#include "ops/formulas.h"
 #include "ops/product.h"
-#include "ops/rescale.h"
 #include "ops/steps.h"
 #include "ops/thin_qr.h"
 #include "ops/triangular.h"
@@ -102,13 +101,12 @@ double unit_scale(double size) {
 // Scaling the columns by powers of two is exact, and keeps a library's norms from overflowing.
 std::optional<CompactQr> householder(const ValuePtr& x, QrForm form) {
   const Shape shape = x->shape();
-  const Numbers sizes = column_statistics(elementwise(Op::Abs, Type::Double, x), Statistic::Max);
+  const Numbers sizes = column_statistics(absolute(x), Statistic::Max);
   if (!all_finite(sizes)) return std::nullopt;
   const Numbers scales = mapped(sizes, unit_scale);
   // Adding zero turns -0 into 0: LINPACK takes it as positive when it chooses a sign.
-  const ValuePtr zero = constant(Type::Double, shape, form == QrForm::Linpack ? 0.0 : -0.0);
-  const Matrix factors =
-      scratch_copy(*elementwise(Op::Add, Type::Double, scaled_columns(x, scales), zero), shape);
+  const double zero = form == QrForm::Linpack ? 0.0 : -0.0;
+  const Matrix factors = scratch_copy(*plus(scaled_columns(x, scales), zero), shape);
 
   const Matrix tau = Matrix::allocate(Type::Double, {shape.cols, 1});
   pace(2 * static_cast<double>(shape.size()) * static_cast<double>(shape.cols));

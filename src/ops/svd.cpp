@@ -15,8 +15,7 @@
 #include "ops/polar_svd.h"
 #include "ops/qr.h"
 #include "ops/reduce.h"
-#include "ops/rescale.h"
-#include "ops/scaling.h"
+#include "ops/safe_range.h"
 #include "ops/steps.h"
 #include "ops/thin_qr.h"
 

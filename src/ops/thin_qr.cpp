@@ -9,8 +9,8 @@
 #include "core/graph.h"
 #include "core/transfer.h"
 #include "ops/cholesky.h"
+#include "ops/formulas.h"
 #include "ops/product.h"
-#include "ops/rescale.h"
 #include "ops/steps.h"
 #include "ops/triangular.h"
 
@@ -46,8 +46,8 @@ ValuePtr cross_product(const Matrix& x) {
 
 bool is_nearly_diagonal(const ValuePtr& gram, std::vector<double> diagonal) {
   for (double& element : diagonal) element = 1 / std::sqrt(element);
-  const std::vector<double> sums = column_statistics(
-      scaled_rows(elementwise(Op::Abs, Type::Double, gram), diagonal), Statistic::Sum);
+  const std::vector<double> sums =
+      column_statistics(scaled_rows(absolute(gram), diagonal), Statistic::Sum);
   return std::equal(sums.begin(), sums.end(), diagonal.begin(),
                     [](double sum, double scale) { return sum * scale <= 1 + kMaxCosines; });
 }
@@ -57,8 +57,7 @@ bool is_nearly_diagonal(const ValuePtr& gram, std::vector<double> diagonal) {
 ValuePtr shifted_factor(const ValuePtr& gram) {
   const Shape shape = gram->shape();
   const double shift = 16 * DBL_EPSILON * static_cast<double>(shape.cols);
-  const ValuePtr raised =
-      elementwise(Op::Multiply, Type::Double, gram, constant(Type::Double, shape, 1 + shift));
+  const ValuePtr raised = times(gram, 1 + shift);
   return cholesky(chosen(Type::Double, row_to_column(Op::Equal, shape), raised, gram)).factor;
 }
 

@@ -22,12 +22,11 @@ struct ThinQr {
 // 1e140 or 1e-140, or is singular to working precision.
 std::optional<ThinQr> cholesky_qr(const ValuePtr& x);
 
-// The same without the last triangular solve, for a caller that has no use for Q or can merge the
-// solve with a step of its own. Q is basis inverse(last).
+// The same without the last triangular solve, for a caller that can merge it with a step of its
+// own. Q is basis inverse(last).
 struct UnfinishedQr {
-  Matrix basis;  // the caller's to overwrite
-  ValuePtr
-      last;  // upper triangular, with zeros below; well conditioned but for its columns' scales
+  Matrix basis;   // the caller's to overwrite
+  ValuePtr last;  // with zeros below its diagonal; well conditioned but for its columns' scales
   ValuePtr r;
 };
 

@@ -1,4 +1,4 @@
-#include "ops/scaling.h"
+#include "ops/safe_range.h"
 
 #include <algorithm>
 #include <cmath>

@@ -19,6 +19,7 @@ struct CompactQr {
   // One for each reflector that is in use. Zero stands for the identity.
   std::vector<double> qraux;
   QrForm form;
+  bool by_cholesky = false;  // whether it is a single panel from thin_qr.h
 
   Index count() const { return static_cast<Index>(qraux.size()); }
 };

@@ -44,26 +44,9 @@ Index panel_width(Shape rest) {
   return gains ? narrow : steps;
 }
 
-std::optional<CompactQr> unpivoted_qr(const ValuePtr& x, QrForm form) {
-  const Shape shape = x->shape();
-  if (panel_width(shape) == shape.cols) return factorise_panel(x, form);
-  CompactQr whole{scratch_copy(*x, shape), {}, form};
-  if (!is_finite(whole.factors.view())) return std::nullopt;
-  for (Index first = 0; first < steps_of(shape); first = whole.count()) {
-    const Oriented rest = Oriented{whole.factors.view()}.below(first).right_of(first);
-    const Index width = panel_width(rest.shape());
-    const Window place{first, first, rest.left(width).shape()};
-    const auto panel = factorise_panel(sliced(stored(whole.factors), place), form);
-    if (!panel) return std::nullopt;
-    copy({panel->factors.view()}, rest.left(width).view);
-    if (width < rest.shape().cols) apply_q_transposed(*panel, rest.right_of(width).view);
-    whole.qraux.insert(whole.qraux.end(), panel->qraux.begin(), panel->qraux.end());
-  }
-  return whole;
-}
-
-ValuePtr r_factor(const CompactQr& qr, Index cols) {
-  return upper_part(sliced(stored(qr.factors), {0, 0, {qr.count(), cols}}));
+std::optional<CompactQr> factorise_panel(const ValuePtr& x, QrForm form) {
+  auto fast = cholesky_panel(x, form);
+  return fast ? std::move(fast) : householder_panel(x, form);
 }
 
 // The first column of which too little may have remained; the number of steps if there is none.
@@ -134,10 +117,11 @@ std::optional<PivotedQr> in_order(const ValuePtr& x, ColumnOrder order, QrForm f
                                   std::optional<CompactQr> unpivoted) {
   std::optional<CompactQr> compact = std::move(unpivoted);
   if (!compact || !std::is_sorted(order.pivot.begin(), order.pivot.end())) {
+    const bool defeats_cholesky = compact && !compact->by_cholesky;
     compact.reset();
     const auto [rows, cols] = x->shape();
     const Matrix listed = store(*upload(order.pivot.data(), Type::Integer, {cols, 1}));
-    compact = unpivoted_qr(extract(x, {{rows}, {cols, 0, 1, listed}}), form);
+    compact = unpivoted_qr(extract(x, {{rows}, {cols, 0, 1, listed}}), form, defeats_cholesky);
   }
   if (!compact) return std::nullopt;
   return PivotedQr{std::move(*compact), std::move(order.pivot), order.rank};
@@ -154,6 +138,30 @@ void append_remainders(CompactQr& qr) {
 }
 
 }  // namespace
+
+std::optional<CompactQr> unpivoted_qr(const ValuePtr& x, QrForm form, bool defeats_cholesky) {
+  const Shape shape = x->shape();
+  if (panel_width(shape) == shape.cols) {
+    return defeats_cholesky ? householder_panel(x, form) : factorise_panel(x, form);
+  }
+  CompactQr whole{scratch_copy(*x, shape), {}, form};
+  if (!is_finite(whole.factors.view())) return std::nullopt;
+  for (Index first = 0; first < steps_of(shape); first = whole.count()) {
+    const Oriented rest = Oriented{whole.factors.view()}.below(first).right_of(first);
+    const Index width = panel_width(rest.shape());
+    const Window place{first, first, rest.left(width).shape()};
+    const auto panel = factorise_panel(sliced(stored(whole.factors), place), form);
+    if (!panel) return std::nullopt;
+    copy({panel->factors.view()}, rest.left(width).view);
+    if (width < rest.shape().cols) apply_q_transposed(*panel, rest.right_of(width).view);
+    whole.qraux.insert(whole.qraux.end(), panel->qraux.begin(), panel->qraux.end());
+  }
+  return whole;
+}
+
+ValuePtr r_factor(const CompactQr& qr, Index cols) {
+  return upper_part(sliced(stored(qr.factors), {0, 0, {qr.count(), cols}}));
+}
 
 std::optional<PivotedQr> linpack_qr(const ValuePtr& x, double tol) {
   const auto [rows, cols] = x->shape();

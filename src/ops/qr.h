@@ -1,7 +1,7 @@
 #pragma once
 
-// Base R's two QR factorisations, of a matrix that is not empty. The results are empty if it is not
-// finite (see finite.h).
+// QR factorisations, among them base R's two, of a matrix that is not empty. The results are empty
+// if it is not finite (see finite.h).
 
 #include <optional>
 #include <vector>
@@ -10,6 +10,13 @@
 #include "ops/compact_qr.h"
 
 namespace gpumat {
+
+// `defeats_cholesky` saves a second attempt on columns for which cholesky_qr() has failed.
+std::optional<CompactQr> unpivoted_qr(const ValuePtr& x, QrForm form,
+                                      bool defeats_cholesky = false);
+
+// The first columns of R, with a row for each reflector.
+ValuePtr r_factor(const CompactQr& qr, Index cols);
 
 struct PivotedQr {
   CompactQr compact;

@@ -74,7 +74,7 @@ CompactQr reconstructed(const UnfinishedQr& thin, QrForm form) {
   const ValuePtr finished_top = spliced(lower, scaled_rows(thin.r, signs));
   divide_by_upper(thin.basis.view(), product(upper, thin.last));
   evaluate(*finished_top, top);
-  return {thin.basis, qraux, form};
+  return {thin.basis, qraux, form, true};
 }
 
 // Where there is nothing to clear below a diagonal element, LAPACK does nothing, and LINPACK turns
@@ -98,8 +98,15 @@ double unit_scale(double size) {
   return size == 0 ? 1 : std::ldexp(1, -std::clamp(std::ilogb(size), -kMaxExponent, kMaxExponent));
 }
 
+}  // namespace
+
+std::optional<CompactQr> cholesky_panel(const ValuePtr& x, QrForm form) {
+  const auto thin = unfinished_cholesky_qr(x);
+  return thin ? std::optional(reconstructed(*thin, form)) : std::nullopt;
+}
+
 // Scaling the columns by powers of two is exact, and keeps a library's norms from overflowing.
-std::optional<CompactQr> householder(const ValuePtr& x, QrForm form) {
+std::optional<CompactQr> householder_panel(const ValuePtr& x, QrForm form) {
   const Shape shape = x->shape();
   const Numbers sizes = column_statistics(absolute(x), Statistic::Max);
   if (!all_finite(sizes)) return std::nullopt;
@@ -129,13 +136,6 @@ std::optional<CompactQr> householder(const ValuePtr& x, QrForm form) {
     evaluate(*spliced(scaled_columns(lower, qraux), upper), factors.view());
   }
   return CompactQr{factors, std::move(qraux), form};
-}
-
-}  // namespace
-
-std::optional<CompactQr> factorise_panel(const ValuePtr& x, QrForm form) {
-  if (const auto thin = unfinished_cholesky_qr(x)) return reconstructed(*thin, form);
-  return householder(x, form);
 }
 
 }  // namespace gpumat

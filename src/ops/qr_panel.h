@@ -7,7 +7,10 @@
 
 namespace gpumat {
 
-// Factorises in one go a matrix that is neither wide nor empty. Empty if it is not finite.
-std::optional<CompactQr> factorise_panel(const ValuePtr& x, QrForm form);
+// These factorise in one go a matrix that is neither wide nor empty.
+// Empty whenever cholesky_qr() is.
+std::optional<CompactQr> cholesky_panel(const ValuePtr& x, QrForm form);
+// Empty if the matrix is not finite.
+std::optional<CompactQr> householder_panel(const ValuePtr& x, QrForm form);
 
 }  // namespace gpumat

@@ -78,8 +78,9 @@ ValuePtr in_identity(const ValuePtr& block, Shape shape) {
 
 // If x = Q R, then x has the values and the right vectors of R, and Q times its left ones.
 Svd of_tall(const ValuePtr& x, Counts wanted) {
-  if (!has_forced_blocks() && !backend().spectral().prefers_shared_qr())
+  if (!has_forced_blocks() && !backend().spectral().prefers_shared_qr()) {
     return by_library(x, wanted);
+  }
   const auto [rows, cols] = x->shape();
   // An explicit Q is quicker to multiply by than reflectors are.
   const bool wants_thin_q = wanted.left > 0 && wanted.left <= cols;
@@ -88,12 +89,11 @@ Svd of_tall(const ValuePtr& x, Counts wanted) {
     result.u = paced_product(stored(thin->q), first_columns(result.u, wanted.left));
     return result;
   }
-  const auto qr = linpack_qr(x, 0);  // no column moves at this tolerance
+  const auto qr = unpivoted_qr(x, QrForm::Linpack, wants_thin_q);
   if (!qr) return by_library(x, wanted);
-  const ValuePtr r = upper_part(sliced(stored(qr->compact.factors), {0, 0, {cols, cols}}));
-  Svd result = of_square(r, wanted);
+  Svd result = of_square(r_factor(*qr, cols), wanted);
   if (wanted.left > 0) {
-    result.u = q_times(qr->compact, in_identity(result.u, {rows, wanted.left}), false);
+    result.u = q_times(*qr, in_identity(result.u, {rows, wanted.left}), false);
   }
   return result;
 }
@@ -109,6 +109,8 @@ Svd of_any_shape(const ValuePtr& x, Counts wanted) {
 }  // namespace
 
 std::optional<Svd> svd(const ValuePtr& x, Index left_count, Index right_count) {
+  pool().refuse_if_too_large(bytes_of(Type::Double, {x->shape().rows, left_count}) +
+                             bytes_of(Type::Double, {x->shape().cols, right_count}));
   const auto scaled = in_safe_range(x);
   if (!scaled) return std::nullopt;
   const Svd all = of_any_shape(scaled->value, {left_count, right_count});

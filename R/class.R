@@ -32,6 +32,9 @@ setClass("gpuMatrix", contains = "matrix")
 #' @rdname gpuMatrix
 #' @export
 as.gpuMatrix <- function(x) {
+  if (is.null(dim(x)) && cpp_is_on_device_alone(x) && is_extent(length(x))) {
+    return(with_dimnames(cpp_recycle(x, length(x), 1L), names(x), NULL))
+  }
   cpp_to_device(if (is_device_matrix(x)) x else as_plain_matrix(x))
 }
 

@@ -169,6 +169,18 @@ test_that("only vectors leave the device", {
   }
 })
 
+test_that("a vector on the device becomes a column there", {
+  set.seed(10)
+  x <- with_labels(random_matrix(2000, 3))
+  on_device <- as.gpuMatrix(x)
+  factors <- qr(on_device, LAPACK = TRUE)
+  y <- rowSums(on_device)
+  moved <- traffic(got <- list(as.gpuMatrix(y), qr.qty(factors, y)))
+  expect_lt(moved$down + moved$up, 1000)
+  expect_equal(host(got[[1]]), as.matrix(rowSums(x)))
+  expect_equal(host(got[[2]]), qr.qty(qr(x, LAPACK = TRUE), rowSums(x)))
+})
+
 test_that("attaching gpumat changes nothing for ordinary or sparse matrices", {
   skip_if_not_installed("Matrix")
   calls <- quote({

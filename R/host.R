@@ -9,6 +9,9 @@ is_device_matrix <- function(x) cpp_is_operand(x) && is.matrix(x)
 # Base R has rules of its own for empty matrices, and downloading one is free.
 is_filled_matrix <- function(x) is_device_matrix(x) && length(x) > 0L
 
+# For a function that scans a matrix before it stores it, since a deferred one can be of any size.
+check_storable <- function(x) cpp_check_fits(nrow(x), ncol(x), TRUE)
+
 is_flag <- function(x) isTRUE(x) || isFALSE(x)
 
 is_number <- function(x) is.numeric(x) && length(x) == 1L && is.finite(x)

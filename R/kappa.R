@@ -1,23 +1,31 @@
 #' Condition numbers
 #'
-#' [kappa()] of a gpuMatrix, or of its [QR factorisation][qr-factorisation], on
-#' the device. The default is LINPACK's estimate for the factor R. The rules for
-#' `exact`, `norm` and `method` changed after R 4.2; those of the running version
-#' apply.
+#' [kappa()] and [rcond()] on the device, with base R's arguments.
 #'
-#' An empty matrix, or one with `NA`, `NaN` or `Inf`, is left to base R.
+#' `kappa()` takes a gpuMatrix or its [QR factorisation][qr-factorisation]. The
+#' default is LINPACK's estimate for the factor R. The rules for `exact`, `norm`
+#' and `method` changed after R 4.2; those of the running version apply.
+#'
+#' `rcond()` gives LAPACK's estimate of the reciprocal, for a gpuMatrix or a
+#' result of [gpu_lu()].
+#'
+#' An empty matrix, or one with `NA`, `NaN` or `Inf`, is left to base R. For a
+#' matrix that is singular to working precision, rounding decides the result, so
+#' it can differ from base R's in every digit.
 #'
 #' @param z A gpuMatrix.
-#' @param ... Base R's arguments: `exact`, `norm`, `method` and, in the versions
+#' @param ... Base R's arguments to `kappa()`: `exact`, `norm`, `method` and, in the versions
 #'   that have them, `inv_z`, `triangular` and `uplo`.
 #' @return A number.
 #' @examples
 #' x <- as.gpuMatrix(cbind(1, 1:10))
 #' kappa(x)
 #' kappa(x, exact = TRUE)
+#' rcond(x, "I")
+#' rcond(gpu_lu(crossprod(x)))
 #' @name condition-numbers
-#' @evalRd source("tools/method-aliases.R")$value("kappa")
-#' @exportMethod kappa
+#' @evalRd source("tools/method-aliases.R")$value(c("kappa", "rcond"))
+#' @exportMethod kappa rcond
 #' @include qr.R
 NULL
 
@@ -89,6 +97,7 @@ check_kappa <- function(z, exact = FALSE, norm = NULL, method = c("qr", "direct"
 #' @method kappa gpuMatrix
 #' @export
 kappa.gpuMatrix <- function(z, ...) {
+  if (is_filled_matrix(z)) check_storable(z)
   if (!is_filled_matrix(z) || !all(is.finite(z))) {
     return(on_host(base::kappa, z, ...))
   }

@@ -2,9 +2,9 @@
 #'
 #' `gpu_lu()` factorises a square matrix once, with partial pivoting. [solve()],
 #' [det()], [determinant()] and [rcond()] take the result in place of the
-#' matrix, and give the same answers. Each further right-hand side then costs
-#' time in proportion to the matrix's elements. A singular matrix can be
-#' factorised; it is `solve()` that refuses it.
+#' matrix, and give the same answers up to rounding. Each further right-hand side,
+#' which must be real, then costs time in proportion to the matrix's elements. A
+#' singular matrix can be factorised; it is `solve()` that refuses it.
 #'
 #' @param x For `gpu_lu()`, a square matrix, or anything that [as.gpuMatrix()]
 #'   takes, with no `NA`, `NaN` or `Inf`. Otherwise its result.
@@ -55,13 +55,21 @@ check_factors <- function(x) {
   if (!valid) stop_argument("the object is not as gpu_lu() made it")
 }
 
+# A time series, say, has a vector for its solution, as in base R.
+as_right_side <- function(b) {
+  if (cpp_is_operand(b)) {
+    return(b)
+  }
+  if (length(dim(b)) < 2L) cpp_to_vector(as.gpuMatrix(b), NULL) else as.gpuMatrix(b)
+}
+
 #' @rdname gpu_lu
 #' @method solve gpu_lu
 #' @export
 solve.gpu_lu <- function(a, b, tol = .Machine$double.eps, ...) {
   check_factors(a)
   if (!is_number(tol)) stop_argument("'tol' must be one finite number")
-  b <- if (missing(b)) NULL else if (cpp_is_operand(b)) b else as.gpuMatrix(b)
+  b <- if (!missing(b)) as_right_side(b)
   device_solve(a$lu, b, function() cpp_lu_solve(a$lu, a$pivots, a$norms[[1L]], b, tol))
 }
 

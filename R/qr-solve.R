@@ -4,9 +4,10 @@
 #' [qr.solve()] and [solve()] run on the device if the factorisation is of a
 #' gpuMatrix, or if the right-hand side is one. They take base R's arguments.
 #'
-#' Base R's answer is used, after a download, when the rank is zero or the result
-#' is not finite. A `"qr"` object whose components do not fit one another is an
-#' error.
+#' Base R's answer is used, after a download, when the rank is zero, the result
+#' is not finite, or the right-hand side is not a plain real vector or matrix: a
+#' time series or a data frame, for example. A `"qr"` object whose components do
+#' not fit one another is an error.
 #'
 #' @return A gpuMatrix, or a classless vector where base R returns a vector.
 #' @seealso [qr-factorisation]

@@ -1,16 +1,3 @@
-#' The reciprocal condition number
-#'
-#' [rcond()] on the device, by LAPACK's estimate and with base R's arguments. It
-#' also takes a result of [gpu_lu()]. A matrix with `NA`, `NaN` or `Inf` is given
-#' to base R.
-#'
-#' @return A number.
-#' @examples
-#' rcond(gpuMatrix(c(2, 1, 1, 3), 2))
-#' rcond(as.gpuMatrix(trees), "I")
-#' @name conditioning
-#' @evalRd source("tools/method-aliases.R")$value("rcond")
-#' @exportMethod rcond
 #' @include lu.R norm.R
 NULL
 
@@ -22,8 +9,9 @@ reciprocal_condition <- function(x, parts, size, letter) {
   if (size == 0) 0 else 1 / cpp_inverse_norm(x, parts, letter == "I") / size
 }
 
-rcond_of_factors <- function(x, norm, ...) {
+rcond_of_factors <- function(x, norm, triangular = FALSE, ...) {
   check_factors(x)
+  if (!isFALSE(triangular)) stop_argument("'triangular' needs the matrix, not its LU factors")
   letter <- norm_letter(norm)
   reciprocal_condition(x$lu, "LU", x$norms[[match(letter, c("O", "I"))]], letter)
 }
@@ -36,6 +24,7 @@ rcond_of_square <- function(x, letter, triangular = FALSE, uplo = "U", ...) {
     factors <- factorised(x)
     if (!is.null(factors)) rcond_of_factors(factors, letter)
   } else if (isTRUE(triangular) && (identical(uplo, "U") || identical(uplo, "L"))) {
+    check_storable(x)
     within <- if (uplo == "U") upper.tri(x, TRUE) else lower.tri(x, TRUE)
     size <- norm(ifelse(within, x, 0), letter)
     if (is.finite(size)) reciprocal_condition(x, uplo, size, letter)

@@ -11,9 +11,11 @@
 #' On the GPU, a tall or wide matrix is first reduced to a square one by QR. That
 #' is split into an orthogonal and a symmetric factor, and the symmetric factor's
 #' eigenvalues are the singular values. The result is checked for its residual
-#' and orthogonality. cuSOLVER's slower `gesvd` takes over if the check fails, if
-#' the matrix is small, or if there is no room for about ten copies of the square
-#' matrix. The CPU back end calls LAPACK, as base R does.
+#' and orthogonality. cuSOLVER's `gesvd` takes over if the check fails, or if
+#' there is no room for about ten copies of the square matrix. It is also used
+#' below order 32, above 512 on a card that is slow in double precision, and near
+#' cuSOLVER's limit for [eigen()][eigenvalues]. The CPU back end calls LAPACK, as
+#' base R does.
 #'
 #' Functions in other packages, such as [prcomp()], call base R's `svd()`, which
 #' downloads the matrix.

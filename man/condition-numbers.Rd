@@ -10,25 +10,42 @@
 \arguments{
 \item{z}{A gpuMatrix.}
 
-\item{...}{Base R's arguments: \code{exact}, \code{norm}, \code{method} and, in the versions
+\item{...}{Base R's arguments to \code{kappa()}: \code{exact}, \code{norm}, \code{method} and, in the versions
 that have them, \code{inv_z}, \code{triangular} and \code{uplo}.}
 }
 \value{
 A number.
 }
 \description{
-\code{\link[=kappa]{kappa()}} of a gpuMatrix, or of its \link[=qr-factorisation]{QR factorisation}, on
-the device. The default is LINPACK's estimate for the factor R. The rules for
-\code{exact}, \code{norm} and \code{method} changed after R 4.2; those of the running version
-apply.
+\code{\link[=kappa]{kappa()}} and \code{\link[=rcond]{rcond()}} on the device, with base R's arguments.
 }
 \details{
-An empty matrix, or one with \code{NA}, \code{NaN} or \code{Inf}, is left to base R.
+\code{kappa()} takes a gpuMatrix or its \link[=qr-factorisation]{QR factorisation}. The
+default is LINPACK's estimate for the factor R. The rules for \code{exact}, \code{norm}
+and \code{method} changed after R 4.2; those of the running version apply.
+
+\code{rcond()} gives LAPACK's estimate of the reciprocal, for a gpuMatrix or a
+result of \code{\link[=gpu_lu]{gpu_lu()}}.
+
+An empty matrix, or one with \code{NA}, \code{NaN} or \code{Inf}, is left to base R. For a
+matrix that is singular to working precision, rounding decides the result, so
+it can differ from base R's in every digit.
 }
 \examples{
 x <- as.gpuMatrix(cbind(1, 1:10))
 kappa(x)
 kappa(x, exact = TRUE)
+rcond(x, "I")
+rcond(gpu_lu(crossprod(x)))
 }
 \alias{kappa,ANY-method}
 \alias{kappa,qr-method}
+\alias{rcond,ANY-method}
+\alias{rcond,ANY,ANY-method}
+\alias{rcond,ANY,missing-method}
+\alias{rcond,gpuMatrix-method}
+\alias{rcond,gpuMatrix,ANY-method}
+\alias{rcond,gpuMatrix,missing-method}
+\alias{rcond,gpu_lu-method}
+\alias{rcond,gpu_lu,ANY-method}
+\alias{rcond,gpu_lu,missing-method}

@@ -43,9 +43,9 @@ own diagonal is all ones. It has the dimnames of \code{x}.
 \description{
 \code{gpu_lu()} factorises a square matrix once, with partial pivoting. \code{\link[=solve]{solve()}},
 \code{\link[=det]{det()}}, \code{\link[=determinant]{determinant()}} and \code{\link[=rcond]{rcond()}} take the result in place of the
-matrix, and give the same answers. Each further right-hand side then costs
-time in proportion to the matrix's elements. A singular matrix can be
-factorised; it is \code{solve()} that refuses it.
+matrix, and give the same answers up to rounding. Each further right-hand side,
+which must be real, then costs time in proportion to the matrix's elements. A
+singular matrix can be factorised; it is \code{solve()} that refuses it.
 }
 \examples{
 factors <- gpu_lu(gpuMatrix(c(2, 1, 1, 3), 2))

@@ -12,9 +12,10 @@ A gpuMatrix, or a classless vector where base R returns a vector.
 gpuMatrix, or if the right-hand side is one. They take base R's arguments.
 }
 \details{
-Base R's answer is used, after a download, when the rank is zero or the result
-is not finite. A \code{"qr"} object whose components do not fit one another is an
-error.
+Base R's answer is used, after a download, when the rank is zero, the result
+is not finite, or the right-hand side is not a plain real vector or matrix: a
+time series or a data frame, for example. A \code{"qr"} object whose components do
+not fit one another is an error.
 }
 \examples{
 x <- as.gpuMatrix(cbind(intercept = 1, speed = cars$speed))

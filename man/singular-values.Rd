@@ -34,9 +34,11 @@ guarantees. Values below that level can differ from base R's in every digit.
 On the GPU, a tall or wide matrix is first reduced to a square one by QR. That
 is split into an orthogonal and a symmetric factor, and the symmetric factor's
 eigenvalues are the singular values. The result is checked for its residual
-and orthogonality. cuSOLVER's slower \code{gesvd} takes over if the check fails, if
-the matrix is small, or if there is no room for about ten copies of the square
-matrix. The CPU back end calls LAPACK, as base R does.
+and orthogonality. cuSOLVER's \code{gesvd} takes over if the check fails, or if
+there is no room for about ten copies of the square matrix. It is also used
+below order 32, above 512 on a card that is slow in double precision, and near
+cuSOLVER's limit for \link[=eigenvalues]{eigen()}. The CPU back end calls LAPACK, as
+base R does.
 
 Functions in other packages, such as \code{\link[=prcomp]{prcomp()}}, call base R's \code{svd()}, which
 downloads the matrix.

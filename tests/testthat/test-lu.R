@@ -31,6 +31,20 @@ test_that("of pivots that are equal the first is taken, and of close ones the la
   })
 })
 
+test_that("a vector with a class has a vector for its solution", {
+  set.seed(8)
+  a <- with_labels(general_matrix(4))
+  for (b in list(ts(rnorm(4)), table(c(1:4, 2)), I(1:4))) {
+    expect_equal(solve(gpu_lu(a), b), solve(a, as.vector(b)))
+  }
+})
+
+test_that("rcond() does not ignore `triangular` for a factorisation", {
+  factors <- gpu_lu(diag(2))
+  expect_error(rcond(factors, triangular = TRUE), class = "gpumat_argument_error")
+  expect_identical(rcond(factors, "I", FALSE), 1)
+})
+
 test_that("a factorisation gives the matrix's answers", {
   set.seed(2)
   on_each_route(function() {

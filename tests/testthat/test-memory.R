@@ -79,6 +79,15 @@ test_that("an absurd size is refused without a collection", {
   expect_identical(sum(tall * 2), 4e6)
 })
 
+test_that("a factorisation refuses a deferred matrix of absurd size before it scans it", {
+  x <- outer(gpuMatrix(1, 1e6, 1)[, 1], seq_len(1e6), "+")
+  calls <- expression(
+    qr(x), svd(x), svd(x, 0, 0), norm(x, "2"), eigen(x, TRUE), eigen(x, FALSE), kappa(x), rcond(x),
+    rcond(x, triangular = TRUE), chol(x, pivot = TRUE), gpu_lu(x), svd(x[, 1:2], nu = 1e6)
+  )
+  for (call in calls) expect_error(eval(call), class = "gpumat_memory_error")
+})
+
 test_that("a pending result is read and saved when the pool is full", {
   # The matrices are larger than the reserve, so they pass through it in tiles.
   got <- with_limit(3.5 * 8 * 1000^2, {

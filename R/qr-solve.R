@@ -91,11 +91,6 @@ set_qr_method("qr.fitted", function(qr, y, k = qr$rank) {
   fitted %||% qr_on_host(base::qr.fitted, qr, y, k)
 })
 
-for (name in c("qr.coef", "qr.qy", "qr.qty", "qr.resid", "qr.fitted")) {
-  preludes[[name]] <- evaluating(qr, y)
-}
-rm(name)
-
 # `singular` is the message for too low a rank.
 solve_factorised <- function(qr, b, singular) {
   if (!is.matrix(qr_factors(qr))) stop_invalid_qr("qr")

@@ -131,7 +131,8 @@ qr_on_host <- function(f, qr, ...) {
 set_qr_method <- function(name, method) {
   setGeneric(name, where = topenv())
   setMethod(name, "qr", method, where = topenv())
-  preludes[[name]] <- do.call(evaluating, lapply(names(formals(method))[1L], as.name))
+  dispatched <- intersect(names(formals(method)), c("qr", "z", "y"))
+  preludes[[name]] <- do.call(evaluating, lapply(dispatched, as.name))
 }
 
 device_q <- function(qr, complete, scales) {

@@ -47,6 +47,8 @@ rcond_of_matrix <- function(x, norm, ...) {
 
 setMethod("rcond", "gpuMatrix", rcond_of_matrix)
 setMethod("rcond", "gpu_lu", rcond_of_factors)
-set_default_norm("rcond", c("ANY", "gpuMatrix", "gpu_lu"), function(x, norm, ...) rcond(x, "O", ...))
+set_default_norm("rcond", c("ANY", "gpuMatrix", "gpu_lu"), function(x, norm, ...) {
+  rcond(x, "O", ...)
+})
 
 preludes$rcond <- evaluating(x, norm)

@@ -77,7 +77,7 @@ def common_operations(linalg: Any) -> Operations:
         "svd": lambda a: linalg.svd(a, full_matrices=False),
         "svd_values": lambda a: linalg.svd(a, compute_uv=False),
         "eigen": linalg.eigh,
-        "eigen_general": linalg.eig,
+        "eigen_general": lambda a: linalg.eig(a),
         "norm_2": lambda a: linalg.norm(a, 2),
         "chol": linalg.cholesky,
         "add": lambda a, b: a + b,

@@ -30,7 +30,9 @@ times_of <- function(rows, results) {
   })
 }
 
-peer_ratios <- function(times) do.call(pmin, c(times[names(peer_names)], na.rm = TRUE)) / times$gpumat
+peer_ratios <- function(times) {
+  do.call(pmin, c(times[names(peer_names)], na.rm = TRUE)) / times$gpumat
+}
 
 # One line for each of rows.csv's operations that has three sizes or more of a
 # million elements: the geometric mean and the range of its "x peer" at those.

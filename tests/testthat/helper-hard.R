@@ -1,5 +1,6 @@
 # Matrices on which a careless factorisation loses accuracy. None is wide.
 
+# nolint start: object_usage_linter.
 orthonormal_columns <- function(rows, cols = rows) qr.Q(qr(random_matrix(rows, cols)))
 
 with_singular_values <- function(values, rows = length(values)) {
@@ -22,6 +23,7 @@ hard_matrices <- function(rows, cols = rows) {
     tiny = random_matrix(rows, cols) * 1e-200
   )
 }
+# nolint end
 
 # An error counts as LAPACK's own if it is within a small factor of it, or of one rounding.
 expect_as_accurate <- function(error, reference, label, factor = 4) {

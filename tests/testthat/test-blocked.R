@@ -3,7 +3,7 @@
 # Scaled first, so that neither huge nor tiny elements leave the range.
 backward_error <- function(a, x, b) {
   unit <- max(abs(a))
-  x <- host(x) * unit
+  x <- as.matrix(x) * unit
   norm((a / unit) %*% x - b) / (norm(a / unit) * norm(x))
 }
 
@@ -31,6 +31,18 @@ test_that("every route gives base R's answers at awkward sizes", {
       expect_like_base(solve, a)
       expect_like_base(solve, a, b)
     }
+  })
+})
+
+test_that("NA and Inf in a right-hand side spoil only their own column", {
+  set.seed(9)
+  a <- random_matrix(300)
+  b <- random_matrix(300, 4)
+  b[cbind(c(1, 150, 300), 1:3)] <- c(NA, NaN, Inf)
+  on_each_route(function() {
+    got <- as.matrix(solve(as.gpuMatrix(a), b))
+    expect_identical(is.finite(got), is.finite(solve(a, b)))
+    expect_equal(got[, 4], solve(a, b[, 4]))
   })
 })
 

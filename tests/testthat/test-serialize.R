@@ -33,6 +33,14 @@ test_that("a file from release 0.1.0 opens whole", {
   expect_identical(lapply(restored, host), saved_example(identity))
 })
 
+test_that("factorisations from release 0.2.0 open whole", {
+  restored <- readRDS(test_path("saved", "0.2.0.rds"))
+  a <- matrix(c(1, 4, 2, 5, 1, 0, 3, 2, 7), 3, dimnames = list(NULL, c("u", "v", "w")))
+  expect_equal(solve(restored$lu, 1:3), solve(a, 1:3))
+  expect_equal(c(det(restored$lu), rcond(restored$lu, "I")), c(det(a), rcond(a, "I")))
+  expect_equal(qr.coef(restored$qr, 1:3), solve(a, 1:3))
+})
+
 test_that("a file opens with no GPU, and without gpumat", {
   file <- tempfile()
   saveRDS(saved_example(as.gpuMatrix), file)

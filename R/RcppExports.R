@@ -241,6 +241,10 @@ cpp_eigen <- function(x, symmetric, wants_vectors) {
     .Call(`_gpumat_cpp_eigen`, x, symmetric, wants_vectors)
 }
 
+cpp_complex_vectors <- function(packed, imaginary, wanted) {
+    .Call(`_gpumat_cpp_complex_vectors`, packed, imaginary, wanted)
+}
+
 cpp_pivoted_chol <- function(a, tol) {
     .Call(`_gpumat_cpp_pivoted_chol`, a, tol)
 }

@@ -31,18 +31,6 @@ counts_as_symmetric <- function(x) {
   cpp_is_symmetric(x) || isSymmetric(unname(cpp_convert(x, 0)))
 }
 
-# Two columns hold the real and imaginary parts of the first vector of a
-# conjugate pair, whose value has the positive imaginary part.
-complex_vectors <- function(packed, imaginary) {
-  side <- sign(imaginary)
-  at <- seq_along(side)
-  parts <- complex(
-    real = packed[, at - (side < 0)],
-    imaginary = packed[, at + (side > 0)] * rep(side, each = nrow(packed))
-  )
-  matrix(parts, nrow(packed))
-}
-
 # Base R's result from LAPACK's. An imaginary part at the level of rounding does
 # not make it complex.
 arrange_general <- function(parts) {
@@ -50,12 +38,14 @@ arrange_general <- function(parts) {
   values <- halves[, 1L]
   imaginary <- halves[, 2L]
   vectors <- parts$vectors
-  if (any(abs(imaginary) > 10 * .Machine$double.eps * abs(values))) {
-    values <- complex(real = values, imaginary = imaginary)
-    if (!is.null(vectors)) vectors <- complex_vectors(to_host(vectors), imaginary)
-  }
+  is_complex <- any(abs(imaginary) > 10 * .Machine$double.eps * abs(values))
+  if (is_complex) values <- complex(real = values, imaginary = imaginary)
   falling <- base::order(Mod(values), decreasing = TRUE)
-  list(values = values[falling], vectors = vectors[, falling, drop = FALSE])
+  list(values = values[falling], vectors = if (is_complex && !is.null(vectors)) {
+    cpp_complex_vectors(to_host(vectors), imaginary, falling)
+  } else {
+    vectors[, falling, drop = FALSE]
+  })
 }
 
 # Balancing can spoil the vectors of a badly scaled matrix, and by more in

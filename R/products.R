@@ -5,7 +5,7 @@
 #' one is uploaded at every call. Vector promotion, dimnames, `NA` and errors
 #' are as in base R.
 #'
-#' A product returns as soon as it is queued, so time it with [gpu_sync()].
+#' A product may return before it is computed, so time it with [gpu_sync()].
 #' `crossprod(x)`, `tcrossprod(x)` and `t(x) %*% x` are exactly symmetric.
 #'
 #' Before R 4.4, `crossprod()` and `tcrossprod()` are not generic, so a call

@@ -24,8 +24,9 @@ gpu_sync <- function(x) {
 #'
 #' @return `gpu_backend()` returns `"cuda"` or `"cpu"`. `gpu_info()` returns a
 #'   list of strings: `backend`, `device` and the libraries in use. On the GPU
-#'   it also has `compute_capability` and `device_memory`; on the CPU, the
-#'   `reason` why the GPU is not in use.
+#'   it also has `compute_capability`, `device_memory` and `factorisations`,
+#'   which is "own kernels" or "cuSOLVER"; on the CPU, the `reason` why the GPU
+#'   is not in use.
 #' @examples
 #' gpu_backend()
 #' gpu_info()

@@ -12,8 +12,9 @@ gpu_info()
 \value{
 \code{gpu_backend()} returns \code{"cuda"} or \code{"cpu"}. \code{gpu_info()} returns a
 list of strings: \code{backend}, \code{device} and the libraries in use. On the GPU
-it also has \code{compute_capability} and \code{device_memory}; on the CPU, the
-\code{reason} why the GPU is not in use.
+it also has \code{compute_capability}, \code{device_memory} and \code{factorisations},
+which is "own kernels" or "cuSOLVER"; on the CPU, the \code{reason} why the GPU
+is not in use.
 }
 \description{
 Both functions start the back end if nothing has yet; see \link{gpumat-package}

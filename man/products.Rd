@@ -13,7 +13,7 @@ one is uploaded at every call. Vector promotion, dimnames, \code{NA} and errors
 are as in base R.
 }
 \details{
-A product returns as soon as it is queued, so time it with \code{\link[=gpu_sync]{gpu_sync()}}.
+A product may return before it is computed, so time it with \code{\link[=gpu_sync]{gpu_sync()}}.
 \code{crossprod(x)}, \code{tcrossprod(x)} and \code{t(x) \%*\% x} are exactly symmetric.
 
 Before R 4.4, \code{crossprod()} and \code{tcrossprod()} are not generic, so a call

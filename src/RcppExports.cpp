@@ -676,6 +676,18 @@ BEGIN_RCPP
     return rcpp_result_gen;
 END_RCPP
 }
+// cpp_complex_vectors
+SEXP cpp_complex_vectors(const Rcpp::NumericMatrix& packed, const std::vector<double>& imaginary, const std::vector<int>& wanted);
+RcppExport SEXP _gpumat_cpp_complex_vectors(SEXP packedSEXP, SEXP imaginarySEXP, SEXP wantedSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const Rcpp::NumericMatrix& >::type packed(packedSEXP);
+    Rcpp::traits::input_parameter< const std::vector<double>& >::type imaginary(imaginarySEXP);
+    Rcpp::traits::input_parameter< const std::vector<int>& >::type wanted(wantedSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_complex_vectors(packed, imaginary, wanted));
+    return rcpp_result_gen;
+END_RCPP
+}
 // cpp_pivoted_chol
 SEXP cpp_pivoted_chol(SEXP a, double tol);
 RcppExport SEXP _gpumat_cpp_pivoted_chol(SEXP aSEXP, SEXP tolSEXP) {
@@ -787,6 +799,7 @@ static const R_CallMethodDef CallEntries[] = {
     {"_gpumat_cpp_is_symmetric", (DL_FUNC) &_gpumat_cpp_is_symmetric, 1},
     {"_gpumat_cpp_has_general_eigen", (DL_FUNC) &_gpumat_cpp_has_general_eigen, 0},
     {"_gpumat_cpp_eigen", (DL_FUNC) &_gpumat_cpp_eigen, 3},
+    {"_gpumat_cpp_complex_vectors", (DL_FUNC) &_gpumat_cpp_complex_vectors, 3},
     {"_gpumat_cpp_pivoted_chol", (DL_FUNC) &_gpumat_cpp_pivoted_chol, 2},
     {"_gpumat_cpp_extract", (DL_FUNC) &_gpumat_cpp_extract, 4},
     {"_gpumat_cpp_assign", (DL_FUNC) &_gpumat_cpp_assign, 4},

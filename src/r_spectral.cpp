@@ -1,6 +1,9 @@
 // Entry points for singular values, eigenvalues and pivoted Cholesky. R has checked the arguments.
 // NULL means a matrix that is not finite.
 
+#include <cmath>
+#include <vector>
+
 #include "backend/spectral.h"
 #include "core/evaluate.h"
 #include "core/runtime.h"
@@ -60,6 +63,25 @@ SEXP cpp_eigen(SEXP x, bool symmetric, bool wants_vectors) {
     const Rcpp::RObject vectors(new_gpu_matrix(result->vectors));
     return Rcpp::List::create(Named("values") = values, Named("vectors") = vectors);
   });
+}
+
+// The vectors of the given values, counted from one, from an ordinary matrix in LAPACK's form. Two
+// of its columns hold the real and imaginary parts for the first of a conjugate pair, whose value
+// has the positive imaginary part.
+// [[Rcpp::export(rng = false)]]
+SEXP cpp_complex_vectors(const Rcpp::NumericMatrix& packed, const std::vector<double>& imaginary,
+                         const std::vector<int>& wanted) {
+  Rcpp::ComplexMatrix vectors = Rcpp::no_init(packed.nrow(), packed.ncol());
+  Rcomplex* to = vectors.begin();
+  for (const int value : wanted) {
+    const double part = imaginary[value - 1];
+    const double* real = &packed(0, part < 0 ? value - 2 : value - 1);
+    for (int row = 0; row < packed.nrow(); ++row, ++to) {
+      to->r = real[row];
+      to->i = part == 0 ? 0 : std::copysign(1.0, part) * real[row + R_xlen_t{packed.nrow()}];
+    }
+  }
+  return vectors;
 }
 
 // [[Rcpp::export(rng = false)]]

@@ -4,6 +4,7 @@
 // shapes; a back end only computes. Work may be queued: it runs in the order of the calls, and a
 // call that returns data to the host waits for it. The linear algebra takes Double views.
 
+#include <climits>
 #include <memory>
 #include <string>
 #include <utility>
@@ -40,6 +41,7 @@ struct Blocking {
   Index lu_area = 0;
   Index aside_area = 0;   // elements that can be updated in the time that an LU block takes
   Index qr_panel = 2048;  // columns
+  Index syrk_order = INT_MAX;
   Index cholesky_order = 4096;
   Part cholesky_triangle = Part::Upper;  // the one on which potrf() is faster
   // A triangular solve may exceed the order while order x right-hand sides is within the area.

@@ -32,20 +32,22 @@ Index factorise_definite(const View& a, Part part) {
   return failed > 0 ? cut + failed : 0;
 }
 
-// A panel of columns at a time, leaving out the zeros below them. The last panel is as tall as the
-// result, so it goes first and initialises it.
-Matrix upper_times_transpose(const View& w) {
-  const Index order = w.shape.rows;
-  const Index width = blocking().inverse_panel;
-  Matrix result = Matrix::allocate(Type::Double, w.shape);
-  for (Index first = (order - 1) / width * width; first >= 0; first -= width) {
+// A panel of columns at a time, leaving out the zeros below them. The sum grows in the lower
+// triangle, which starts as zeros but for the diagonal, and spoils only columns that are done.
+Matrix upper_times_transpose(Matrix w) {
+  const Index order = w.shape().rows;
+  const Index width = std::min(order, blocking().inverse_panel);
+  const Matrix spare = Matrix::allocate(Type::Double, {order, width});
+  for (Index first = 0; first < order; first += width) {
     const Index end = std::min(first + width, order);
-    multiply_by_transpose({w.block({0, first, {end, end - first}})},
-                          result.view().block({0, 0, {end, end}}), Part::Lower,
-                          end == order ? Into::Replace : Into::Add);
+    const Oriented sum = Oriented{w.view()}.top(end).left(end);
+    const Oriented panel = Oriented{spare.view()}.top(end).left(end - first);
+    copy(sum.right_of(first), panel.view);
+    if (first > 0) fill(sum.right_of(first).below(first).view.diagonal(), 0);
+    multiply_by_transpose(panel, sum.view, Part::Lower, first > 0 ? Into::Add : Into::Replace);
   }
-  backend().mirror_lower(result.view());
-  return result;
+  backend().mirror_lower(w.view());
+  return w;
 }
 
 // Where the lower triangle is the faster one, the transpose back to R's upper one is deferred, so a
@@ -69,7 +71,7 @@ ValuePtr cholesky_inverse(const ValuePtr& r, Index order) {
                 "element (" + at + ", " + at + ") is zero, so the inverse cannot be computed");
   }
   if (!upper.is_finite()) return nullptr;
-  return stored(upper_times_transpose(inverse_of(upper.triangle()).view()));
+  return stored(upper_times_transpose(inverse_of(upper.triangle())));
 }
 
 }  // namespace gpumat

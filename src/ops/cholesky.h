@@ -12,9 +12,9 @@ Index factorise_definite(const View& a, Part part);
 // The lower factor that this leaves.
 inline Triangle lower_factor(const View& a, Part part) { return {{a, part == Part::Upper}, part}; }
 
-// W W' for an upper triangular W. With inverse_of(R) as W, that is the inverse of R'R, and has as
-// small a residual as LU's. The other way round, from the inverse of R', it need not.
-Matrix upper_times_transpose(const View& w);
+// W W', in place of an upper triangular W. With inverse_of(R) as W, that is the inverse of R'R, and
+// has as small a residual as LU's. The other way round, from the inverse of R', it need not.
+Matrix upper_times_transpose(Matrix w);
 
 // With neither member set, the matrix was not finite (see finite.h).
 struct Cholesky {

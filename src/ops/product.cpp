@@ -2,6 +2,7 @@
 
 #include "core/evaluate.h"
 #include "core/runtime.h"
+#include "ops/steps.h"
 
 namespace gpumat {
 namespace {
@@ -63,7 +64,7 @@ ValuePtr product(const ValuePtr& left, const ValuePtr& right) {
   const BlasOperand b = symmetric ? BlasOperand{a.matrix, !a.transposed} : blas_operand(right);
   const Factors factors = evened(a, b, result, symmetric);
   if (symmetric && result.shape().rows > 1) {
-    backend().syrk(factors.a, factors.c, Part::Lower, Into::Replace);
+    multiply_by_transpose(factors.a, factors.c, Part::Lower, Into::Replace);
     backend().mirror_lower(result.view());
   } else {
     backend().gemm(factors.a, factors.b, factors.c, Into::Replace);

@@ -102,8 +102,7 @@ ValuePtr solve_definite(Value& symmetric, double norm, const ValuePtr& b, double
   const Triangle lower = lower_factor(a.view(), part);
   tol = std::max(tol, DBL_EPSILON);
   if (!b) {
-    a = inverse_of(lower.flipped());
-    a = upper_times_transpose(a.view());
+    a = upper_times_transpose(inverse_of(lower.flipped()));
     // A singular matrix's computed inverse has a norm of about 1 / epsilon, give or take.
     constexpr double kMargin = 100;
     const double bound = kMargin * backend().norm1(a.view(), Part::All);

@@ -24,10 +24,11 @@ bool repays_evening(Index extent, double flops) {
 }
 
 // Where to cut the columns of a product; zero for nowhere.
-Index cut_of(Index cols, double flops) {
+Index cut_of(Index cols, double flops, bool too_wide = false) {
   if (repays_evening(cols, flops)) return cols - 1;
   const Index multiple = forced_size > 0 ? forced_size : kSlabMultiple;
-  return flops > blocking().step_flops && cols > multiple ? split_point(cols, multiple) : 0;
+  const bool too_much = too_wide || flops > blocking().step_flops;
+  return too_much && cols > multiple ? split_point(cols, multiple) : 0;
 }
 
 }  // namespace
@@ -115,7 +116,7 @@ void multiply(const Oriented& a, const Oriented& b, const Oriented& c, Into into
 
 void multiply_by_transpose(const Oriented& a, const View& c, Part part, Into into) {
   const double flops = static_cast<double>(c.shape.size()) * static_cast<double>(a.shape().cols);
-  const Index cut = cut_of(c.shape.cols, flops);
+  const Index cut = cut_of(c.shape.cols, flops, c.shape.cols > blocking().syrk_order);
   if (cut == 0) {
     pace(flops);
     backend().syrk(a, c, part, into);

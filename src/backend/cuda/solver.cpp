@@ -13,6 +13,7 @@ Blocking CudaBackend::blocking() const {
     sizes.lu_panel = 256;
     sizes.lu_area = 2'100'000;  // which stays in the cache
     sizes.aside_area = 70'000'000;
+    sizes.syrk_order = 4096;  // beyond which it falls behind gemm
     sizes.triangle_order = 512;
     sizes.inverse_panel = 1024;
     sizes.step_flops = 1e13;

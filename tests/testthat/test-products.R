@@ -112,8 +112,8 @@ test_that("cross-products of long matrices are right at every number of tiles", 
   orders <- c(2, 50, 65, if (gpu_backend() == "cuda") c(64, 100, 129, 150, 301, 700, 1280))
   for (order in orders) {
     x <- random_matrix(max(5e5 %/% order, 4 * order) + 35, order)
-    x[nrow(x), order] <- NA
-    want <- crossprod(x)
+    want <- crossprod(x) # before the NA, which would keep base R from using BLAS
+    x[nrow(x), order] <- want[order, ] <- want[, order] <- NA
     for (got in list(crossprod(as.gpuMatrix(x)), tcrossprod(as.gpuMatrix(t(x))))) {
       expect_null(difference(as.matrix(got), want, 1e-13))
     }

@@ -12,15 +12,19 @@ namespace {
 constexpr Index kSlabMultiple = 1024;
 
 // cuBLAS's fastest kernels need even dimensions. From so many operations on, they repay taking an
-// odd row or column out into a product of its own.
+// odd row or column out into a product of its own, unless the product is so thin that a second
+// pass over the other operand costs more.
 constexpr double kMinEvenFlops = 4e9;
+constexpr Index kMaxThinExtent = 128;
 
 Index forced_size = 0;
 double queued_flops = 0;
 bool is_queueing_aside = false;
 
 bool repays_evening(Index extent, double flops) {
-  return extent % 2 == 1 && extent > 1 && flops > std::min(kMinEvenFlops, blocking().step_flops);
+  const bool is_large =
+      forced_size > 0 ? extent > forced_size : extent > kMaxThinExtent && flops > kMinEvenFlops;
+  return extent % 2 == 1 && is_large;
 }
 
 // Where to cut the columns of a product; zero for nowhere.

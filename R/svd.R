@@ -37,6 +37,9 @@ NULL
 
 preludes$svd <- preludes$La.svd <- evaluating(x)
 
+# La.svd()'s generic has these in its defaults.
+utils::globalVariables(c("n", "p"))
+
 stop_not_finite <- function() stop_argument("infinite or missing values in 'x'")
 
 is_vector_count <- function(x) is_count(x) || (is_number(x) && x == 0)

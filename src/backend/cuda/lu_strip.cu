@@ -73,7 +73,7 @@ __device__ __forceinline__ double reciprocal(double x) {
   return fma(y, fma(-x, y, 1.0), y);
 }
 
-__device__ __noinline__ double quotient(double x, double pivot) {
+__device__ __noinline__ inline double quotient(double x, double pivot) {
   return pivot == 0 ? x : x / pivot;
 }
 

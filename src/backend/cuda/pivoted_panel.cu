@@ -10,7 +10,7 @@ constexpr int kColumnThreads = 128;
 // Up to so many rows, one block finishes a column in less time than two launches take.
 constexpr Index kMaxRowsForOneBlock = 2048;
 
-__device__ Pivot best_in_warp(Pivot best) {
+__device__ inline Pivot best_in_warp(Pivot best) {
   for (int distance = kWarp / 2; distance > 0; distance /= 2) {
     best.consider(
         {__shfl_xor_sync(~0U, best.value, distance), __shfl_xor_sync(~0U, best.row, distance)});
@@ -19,7 +19,7 @@ __device__ Pivot best_in_warp(Pivot best) {
 }
 
 // For a whole block, all of whose threads get the same answer: whether there was a pivot.
-__device__ bool place_pivot(const PivotedPanel& panel, Index col, int* stop) {
+__device__ inline bool place_pivot(const PivotedPanel& panel, Index col, int* stop) {
   __shared__ Pivot of_warp[kWarp];
   const Pivot own = best_in_warp(panel.best_of(col, threadIdx.x, kThreads));
   if (threadIdx.x % kWarp == 0) of_warp[threadIdx.x / kWarp] = own;
@@ -36,7 +36,7 @@ __device__ bool place_pivot(const PivotedPanel& panel, Index col, int* stop) {
   return true;
 }
 
-__device__ void finish_row(const PivotedPanel& panel, Index row, Index col) {
+__device__ inline void finish_row(const PivotedPanel& panel, Index row, Index col) {
   double sum = 0;
 #pragma unroll 8
   for (Index k = panel.first; k < col; ++k) sum += panel.at(row, k) * panel.at(col, k);

@@ -39,6 +39,8 @@ inputs <- list(
     a
   },
   rotation = function(dim) convert(qr.Q(qr(uniform(dim[[1L]], dim[[2L]])))),
+  qr = function(dim) qr(input("general", dim)),
+  lu = function(dim) gpu_lu(input("general", dim)),
   host = function(dim) uniform(dim[[1L]], dim[[2L]]),
   vocabulary = function(dim) vocabulary_inputs(dim, convert)
 )
@@ -74,6 +76,13 @@ operations <- list(
     list(qr.Q(factors), qr.R(factors))
   }),
   least_squares = operation(c("general", "column"), function(a, b) qr.solve(a, b)),
+  qr_x = operation("qr", function(a, b) qr.X(a)),
+  qr_coef = operation(c("qr", "column"), function(a, b) qr.coef(a, b)),
+  qr_fitted = operation(c("qr", "column"), function(a, b) qr.fitted(a, b)),
+  qr_resid = operation(c("qr", "column"), function(a, b) qr.resid(a, b)),
+  qr_qy = operation(c("qr", "column"), function(a, b) qr.qy(a, b)),
+  qr_qty = operation(c("qr", "column"), function(a, b) qr.qty(a, b)),
+  lu_solve = operation(c("lu", "column"), function(a, b) solve(a, b)),
   svd = operation("general", function(a, b) svd(a)),
   svd_values = operation("general", function(a, b) svd(a, 0L, 0L)),
   eigen = operation("symmetric", function(a, b) eigen(a, symmetric = TRUE)),
@@ -163,7 +172,7 @@ time_temporaries <- function(n) {
 
 measure <- function(name, n) {
   dim <- rep_len(as.integer(strsplit(n, "x")[[1L]]), 2L)
-  if (!with_gpumat && name %in% c("upload", "download", "temporaries")) {
+  if (!with_gpumat && name %in% c("upload", "download", "temporaries", "lu_solve")) {
     NULL
   } else if (name == "temporaries") {
     time_temporaries(as.integer(n))

@@ -249,12 +249,16 @@ cpp_pivoted_chol <- function(a, tol) {
     .Call(`_gpumat_cpp_pivoted_chol`, a, tol)
 }
 
-cpp_extract <- function(x, given, j, drop) {
-    .Call(`_gpumat_cpp_extract`, x, given, j, drop)
+cpp_stack <- function(pages) {
+    .Call(`_gpumat_cpp_stack`, pages)
 }
 
-cpp_assign <- function(x, given, j, value) {
-    .Call(`_gpumat_cpp_assign`, x, given, j, value)
+cpp_extract <- function(x, given, j, k, drop) {
+    .Call(`_gpumat_cpp_extract`, x, given, j, k, drop)
+}
+
+cpp_assign <- function(x, given, j, k, value) {
+    .Call(`_gpumat_cpp_assign`, x, given, j, k, value)
 }
 
 cpp_assign_where <- function(x, mask, value) {

@@ -51,15 +51,14 @@ set_arithmetic_methods <- function(name) {
     result <- .Call(`_gpumat_cpp_operator`, name, e1, e2)
     if (is.null(result)) on_host(operator, e1, e2) else result
   })
-  sign <- function(e1, e2) unary(name, e1)
-  setMethod(name, c("gpuMatrix", "missing"), sign, where = topenv())
+  set_methods(name, function(e1, e2) unary(name, e1), "missing")
 }
 
 invisible(lapply(c("+", "-", "*", "/"), set_arithmetic_methods))
 
 # nolint start: object_usage_linter.
 for (name in c("!", "is.na", "is.nan", "is.finite", "is.infinite")) {
-  setMethod(name, "gpuMatrix", function(x) unary(.Generic, x))
+  set_methods(name, function(x) unary(.Generic, x))
 }
 rm(name)
 
@@ -71,13 +70,13 @@ operate <- function(e1, e2) {
 # The methods package's own method for a "structure" would lose attributes.
 set_binary_methods("Ops", operate, c(plain_classes, "structure", "ANY"))
 
-setMethod("Math", "gpuMatrix", function(x) {
+set_methods("Math", function(x) {
   if (startsWith(.Generic, "cum")) cumulate(.Generic, x) else unary(.Generic, x)
 })
 
 set_binary_methods("Math2", function(x, digits) binary(.Generic, x, digits), "structure")
 
-setMethod("Math2", "gpuMatrix", function(x, digits) {
+set_methods("Math2", function(x, digits) {
   if (!missing(digits)) {
     binary(.Generic, x, digits)
   } else if (.Generic == "round") {
@@ -90,7 +89,7 @@ setMethod("Math2", "gpuMatrix", function(x, digits) {
 
 has_base <- function(...) ...length() == 1L && startsWith("base", c(...names(), "")[[1L]])
 
-setMethod("log", "gpuMatrix", function(x, ...) {
+set_methods("log", function(x, ...) {
   if (...length() == 0L) {
     unary("log", x)
   } else if (has_base(...)) {
@@ -100,17 +99,17 @@ setMethod("log", "gpuMatrix", function(x, ...) {
   }
 })
 
-# An S4 base sends a plain matrix to the methods package, which ignores the base.
-# A method for "matrix" itself is not allowed.
-setClassUnion("gpumat_matrix", "matrix")
-setMethod("log", "gpumat_matrix", function(x, ...) {
-  if (has_base(...) && inherits(..1, "gpuMatrix")) binary("log", x, ..1) else callNextMethod()
+# An S4 base sends a plain array to the methods package, which ignores the base.
+# A method for "array" itself is not allowed.
+setClassUnion("gpumat_array", c("matrix", "array"))
+setMethod("log", "gpumat_array", function(x, ...) {
+  if (has_base(...) && inherits(..1, device_classes)) binary("log", x, ..1) else callNextMethod()
 })
 
 set_binary_methods("atan2", function(y, x) binary("atan2", y, x))
 
 choose_elements <- function(test, yes, no) {
-  if (!is_device_matrix(test)) {
+  if (!is_device_array(test)) {
     return(base::ifelse(to_host(test), yes, no))
   }
   if (!is.logical(test)) test <- cpp_choose(test, TRUE, FALSE)
@@ -122,14 +121,14 @@ choose_elements <- function(test, yes, no) {
   cpp_choose(test, yes, no) %||% on_host(base::ifelse, test, yes, no)
 }
 
-setMethod("ifelse", "gpuMatrix", choose_elements)
+set_methods("ifelse", choose_elements)
 
 # A plain mask goes to the device if a branch is there. Dispatch would evaluate the
 # branch that is not used.
 preludes$ifelse <- c(evaluating(test), bquote(
-  if (!missing(test) && !is.object(test) && is.logical(test) && is.matrix(test) &&
-        ((any(test, na.rm = TRUE) && isS4(yes) && inherits(yes, "gpuMatrix")) ||
-           (!all(test, na.rm = TRUE) && isS4(no) && inherits(no, "gpuMatrix")))) {
+  if (!missing(test) && !is.object(test) && is.logical(test) && any(length(dim(test)) == 2:3) &&
+        ((any(test, na.rm = TRUE) && isS4(yes) && inherits(yes, .(device_classes))) ||
+           (!all(test, na.rm = TRUE) && isS4(no) && inherits(no, .(device_classes))))) {
     return(.(choose_elements)(.(cpp_to_device)(test), yes, no))
   }
 ))

@@ -49,7 +49,7 @@ bind_unusual <- function(parts, labels, margin) {
 
 # The method of the first argument, such as a data frame, that has one of its own.
 other_method <- function(generic, parts) {
-  for (class in setdiff(unlist(lapply(parts, oldClass)), "gpuMatrix")) {
+  for (class in setdiff(unlist(lapply(parts, oldClass)), device_classes)) {
     method <- utils::getS3method(generic, class, optional = TRUE)
     if (!is.null(method)) {
       return(method)

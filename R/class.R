@@ -29,10 +29,12 @@
 #' @exportClass gpuMatrix
 setClass("gpuMatrix", contains = "matrix")
 
+device_classes <- c("gpuMatrix", "gpuArray")
+
 #' @rdname gpuMatrix
 #' @export
 as.gpuMatrix <- function(x) {
-  if (is.null(dim(x)) && cpp_is_on_device_alone(x) && is_extent(length(x))) {
+  if (is_device_column(x)) {
     return(with_dimnames(cpp_recycle(x, length(x), 1L), names(x), NULL))
   }
   cpp_to_device(if (is_device_matrix(x)) x else as_plain_matrix(x))
@@ -72,29 +74,30 @@ rm(source)
 
 is_extent <- function(x) is_number(x) && x >= 0 && x <= .Machine$integer.max
 
+is_device_column <- function(x) {
+  is.null(dim(x)) && cpp_is_on_device_alone(x) && is_extent(length(x))
+}
+
 # Factors, dates and the like are stored as numbers, but are not numbers.
 holds_numbers <- function(x) is.numeric(x) || is.logical(x)
 
 describe_type <- function(x) {
-  class <- setdiff(oldClass(x), c("AsIs", "gpuMatrix"))
+  class <- setdiff(oldClass(x), c("AsIs", device_classes))
   if (length(class) > 0L) class[[1L]] else typeof(x)
 }
 
-check_convertible <- function(x) {
-  needed <- "a gpuMatrix holds double, integer or logical values, but"
+# `what` names x in a message, and `class` is what it is to become, or to be part of.
+check_numbers <- function(x, what, class) {
+  needed <- paste("a", class, "holds double, integer or logical values, but")
   if (is.data.frame(x)) {
     for (i in which(!vapply(x, holds_numbers, NA))) {
       stop_argument(
-        "%s column %d ('%s') is of type '%s'",
-        needed, i, c(names(x)[i], "")[[1L]], describe_type(x[[i]])
+        "%s column %d ('%s') of %s is of type '%s'",
+        needed, i, c(names(x)[i], "")[[1L]], what, describe_type(x[[i]])
       )
     }
   } else if (!holds_numbers(x)) {
-    stop_argument("%s the input is of type '%s'", needed, describe_type(x))
-  } else if (length(dim(x)) > 2L) {
-    stop_argument(
-      "a gpuMatrix has two dimensions, but the input has %d", length(dim(x))
-    )
+    stop_argument("%s %s is of type '%s'", needed, what, describe_type(x))
   }
 }
 
@@ -118,13 +121,17 @@ has_own_conversion <- function(x) {
   }, NA))
 }
 
-as_plain_matrix <- function(x) {
+as_plain_matrix <- function(x, what = "the input", class = "gpuMatrix") {
   if (isS4(x) && is(x, "Matrix")) {
     # Making a sparse matrix dense could exhaust the host before the upload.
     cpp_check_fits(nrow(x), ncol(x), is(x, "dMatrix"))
     x <- as.matrix(x)
   }
-  check_convertible(x)
+  check_numbers(x, what, class)
+  if (length(dim(x)) > 2L) {
+    whole <- if (class == "gpuMatrix") "a gpuMatrix" else "a page"
+    stop_argument("%s has two dimensions, but %s has %d", whole, what, length(dim(x)))
+  }
   if (is.data.frame(x)) {
     x[] <- lapply(x, as_plain_numbers)
   } else if (has_own_conversion(x)) {

@@ -15,10 +15,12 @@ user_call <- function(frame) {
   call <- sys.call(frame)
   # The user wrote x[i], not the name of the method.
   if (is.name(call[[1L]]) && startsWith(as.character(call[[1L]]), "[")) {
-    call[[1L]] <- as.name(sub(".gpuMatrix", "", call[[1L]], fixed = TRUE))
+    call[[1L]] <- as.name(sub("[.]gpu(Matrix|Array)$", "", call[[1L]]))
   }
   # Dispatch in the Summary group, like do.call(), puts the data themselves in the call.
-  call[vapply(call, inherits, NA, "gpuMatrix")] <- list(as.name("<gpuMatrix>"))
+  for (class in device_classes) {
+    call[vapply(call, inherits, NA, class)] <- list(as.name(paste0("<", class, ">")))
+  }
   call
 }
 

@@ -1,16 +1,23 @@
-#' @include class.R
+#' @include class.R array.R
 NULL
 
 plain_classes <- c("vector", "array", "matrix", "NULL")
 
+# One method serves a gpuMatrix and a gpuArray. It goes by the dimensions, since base R
+# can leave either class on an object of any rank. `...` is the rest of the signature.
+set_methods <- function(generic, method, ...) {
+  for (class in device_classes) setMethod(generic, c(class, ...), method, where = topenv())
+}
+
 # The methods package has arithmetic for vectors, arrays and matrices, which
 # would be chosen over a method for "ANY".
 set_binary_methods <- function(generic, method, others = plain_classes) {
-  where <- topenv()
-  setMethod(generic, c("gpuMatrix", "gpuMatrix"), method, where = where)
-  for (other in others) {
-    setMethod(generic, c("gpuMatrix", other), method, where = where)
-    setMethod(generic, c(other, "gpuMatrix"), method, where = where)
+  for (class in device_classes) {
+    set_methods(generic, method, class)
+    for (other in others) {
+      setMethod(generic, c(class, other), method, where = topenv())
+      setMethod(generic, c(other, class), method, where = topenv())
+    }
   }
 }
 

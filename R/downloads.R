@@ -16,7 +16,7 @@ object_to_download <- function(call, bytes) {
       "and gpumat.download_bytes a number"
     ), list(call = call))
   }
-  if (bytes < least || "as.matrix" %in% all.names(call)) {
+  if (bytes < least || any(c("as.matrix", "as.array") %in% all.names(call))) {
     return()
   }
   size <- sprintf(if (bytes < 2^27) "%.3g" else "%.0f", bytes / 2^20)

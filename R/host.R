@@ -6,8 +6,13 @@
 # longer numeric matrices, so a method cannot take that for granted.
 is_device_matrix <- function(x) cpp_is_operand(x) && is.matrix(x)
 
+# As in base R, a matrix is an array too.
+is_device_array <- function(x) cpp_is_operand(x) && (is.matrix(x) || length(dim(x)) == 3L)
+
 # Base R has rules of its own for empty matrices, and downloading one is free.
 is_filled_matrix <- function(x) is_device_matrix(x) && length(x) > 0L
+
+is_filled_array <- function(x) is_device_array(x) && length(x) > 0L
 
 # For a function that scans a matrix before it stores it, since a deferred one can be of any size.
 check_storable <- function(x) cpp_check_fits(nrow(x), ncol(x), TRUE)
@@ -25,7 +30,7 @@ single_margin <- function(x, margin) {
 }
 
 to_host <- function(x) {
-  if (!inherits(x, "gpuMatrix")) {
+  if (!inherits(x, device_classes)) {
     x
   } else if (cpp_is_storable(x)) {
     cpp_to_host(x)
@@ -54,10 +59,10 @@ at_user_call <- function(code) {
   )
 }
 
-# A numeric matrix goes back to the device for the next operation, if there is
-# room.
+# A numeric matrix or 3-D array goes back to the device for the next operation, if
+# there is room.
 sent_back <- function(result) {
-  if (!is_device_matrix(result)) {
+  if (!is_device_array(result)) {
     return(result)
   }
   tryCatch(cpp_to_device(result), gpumat_memory_error = function(full) result)

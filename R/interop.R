@@ -18,12 +18,12 @@ NULL
 # The default for the argument `class` refers to this variable of stats::ts().
 utils::globalVariables("nseries")
 
-setMethod("ts", "gpuMatrix", as.function(envir = topenv(), c(formals(ts), quote({
+set_methods("ts", as.function(envir = topenv(), c(formals(ts), quote({
   data <- to_host(data)
   callNextMethod()
 }))))
 
-setMethod("I", "gpuMatrix", function(x) base::I(to_host(x)))
+set_methods("I", function(x) base::I(to_host(x)))
 
 #' @importFrom stats as.ts
 #' @export
@@ -66,7 +66,7 @@ diffinv.gpuMatrix <- function(x, ...) on_host(diffinv, x, ...)
 #' @export
 as.vector.gpuMatrix <- function(x, mode = "any") {
   refuse_matrix_constructor()
-  if (identical(mode, "any") && is_device_matrix(x)) {
+  if (identical(mode, "any") && is_device_array(x)) {
     cpp_to_vector(x, NULL)
   } else {
     as.vector(to_host(x), mode)

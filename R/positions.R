@@ -36,7 +36,7 @@ positions_without <- function(dropped, n) {
   } else if (n < long_subscript || n > .Machine$integer.max) {
     if (count > 0L) seq_len(n)[-dropped] else seq_len(n)
   } else {
-    cpp_which(cpp_assign(cpp_recycle(TRUE, n, 1L), dropped, NULL, FALSE), FALSE)
+    cpp_which(cpp_assign(cpp_recycle(TRUE, n, 1L), dropped, NULL, NULL, FALSE), FALSE)
   }
 }
 
@@ -63,27 +63,29 @@ positions_along <- function(i, n, labels = NULL, na_past_end = FALSE) {
   )
 }
 
-# A matrix of two columns has a row and a column for each cell. C++ converts a
-# numeric one that is on the host.
-positions_of_pairs <- function(i, x) {
+# `i` has a row for each cell and a column for each dimension. C++ converts a numeric
+# one that is on the host.
+positions_of_coordinates <- function(i, x) {
+  margins <- seq_along(dim(x))
   if (is.character(i)) {
-    pairs <- lapply(1:2, function(k) positions_of_names(i[, k], dimnames(x)[[k]]))
-    i <- if (all(lengths(pairs) == nrow(i))) cbind(pairs[[1L]], pairs[[2L]])
+    found <- lapply(margins, function(k) positions_of_names(i[, k], dimnames(x)[[k]]))
+    i <- if (all(lengths(found) == nrow(i))) do.call(cbind, found)
   }
   if (is_filled_matrix(i) && cpp_is_on_device_alone(i)) {
-    i <- cpp_recycle(i, nrow(i), 2L)
-    rows <- trunc(column(i, 1L))
-    cols <- trunc(column(i, 2L))
-    if (isFALSE(any(rows < 1 | cols < 1 | rows > nrow(x) | cols > ncol(x)))) {
-      return(rows + (cols - 1) * nrow(x))
+    i <- cpp_recycle(i, nrow(i), ncol(i))
+    along <- lapply(margins, function(k) trunc(column(i, k)))
+    outside <- Map(function(at, extent) at < 1 | at > extent, along, dim(x))
+    if (isFALSE(any(Reduce(`|`, outside)))) {
+      strides <- cumprod(c(1, dim(x)))[margins]
+      return(Reduce(`+`, Map(function(at, stride) (at - 1) * stride, along, strides), 1))
     }
   }
   if (is.numeric(i)) cpp_to_host(i)
 }
 
 positions_in <- function(x, i, na_past_end) {
-  if (is.matrix(i) && ncol(i) == 2L && !is.logical(i)) {
-    positions_of_pairs(i, x)
+  if (is.matrix(i) && ncol(i) == length(dim(x)) && !is.logical(i)) {
+    positions_of_coordinates(i, x)
   } else {
     positions_along(i, length(x), NULL, na_past_end)
   }

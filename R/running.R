@@ -1,7 +1,7 @@
 # Running statistics and differences.
 
 cumulate <- function(name, x) {
-  if (!is_filled_matrix(x)) {
+  if (!is_filled_array(x)) {
     return(on_host(get(name, baseenv()), x))
   }
   cpp_cumulate(x, substring(name, 4L))

@@ -10,7 +10,6 @@
 #' until they are read.
 #'
 #' @param x A gpuMatrix.
-#' @param value New dimensions or dimnames.
 #' @param a A gpuMatrix.
 #' @param nrow,ncol,names,perm,resize,as.factor,diag,... As in base R.
 #' @return A gpuMatrix, or a classless vector or array.
@@ -21,6 +20,8 @@
 #' dim(x) <- c(6, 1)
 #' drop(x)
 #' @name shapes
+#' @evalRd source("tools/method-aliases.R")$value(c("dim<-", "dimnames<-", "drop"))
+#' @exportMethod dim<- dimnames<- drop
 #' @include dispatch.R
 NULL
 
@@ -41,6 +42,8 @@ aperm.gpuMatrix <- function(a, perm = NULL, resize = TRUE, ...) {
   if (resize) `dimnames<-`(result, dimnames(a)[margins]) else `dim<-`(result, dim(a))
 }
 
+classed_by_rank <- function(x) if (is_device_array(x)) cpp_to_device(x) else cpp_unclass(x)
+
 # Left to itself, R would duplicate the object, and a duplicate that has been
 # read on the host is uploaded at every later use.
 set_attribute <- function(x, setter, value) {
@@ -51,28 +54,18 @@ set_attribute <- function(x, setter, value) {
   result <- withCallingHandlers(setter(cpp_unclass(x), value), error = function(condition) {
     stop_gpumat("argument", conditionMessage(condition), list(call = user_call(frame)))
   })
-  if (is.matrix(result)) cpp_to_device(result) else cpp_unclass(result)
+  classed_by_rank(result)
 }
 
-#' @rdname shapes
-#' @export
-setMethod("dim<-", "gpuMatrix", function(x, value) {
-  set_attribute(x, `dim<-`, value)
-})
+set_methods("dim<-", function(x, value) set_attribute(x, `dim<-`, value))
 
-#' @rdname shapes
-#' @export
-setMethod("dimnames<-", "gpuMatrix", function(x, value) {
-  set_attribute(x, `dimnames<-`, value)
-})
+set_methods("dimnames<-", function(x, value) set_attribute(x, `dimnames<-`, value))
 
-#' @rdname shapes
-#' @export
-setMethod("drop", "gpuMatrix", function(x) {
-  if (!is_device_matrix(x)) {
+set_methods("drop", function(x) {
+  if (!is_device_array(x)) {
     return(on_host(base::drop, x))
   }
-  if (all(dim(x) != 1L)) x else cpp_unclass(base::drop(cpp_unclass(x)))
+  if (all(dim(x) != 1L)) x else classed_by_rank(base::drop(cpp_unclass(x)))
 })
 
 diagonal_names <- function(x) {

@@ -1,21 +1,21 @@
 #' Subscripts
 #'
 #' `[` and `[<-` run on the device with every kind of subscript: positive,
-#' negative, zero, `NA`, logical, character, a matrix of two columns, or a
-#' logical gpuMatrix. So do the functions built on them, such as [head()],
+#' negative, zero, `NA`, logical, character, a matrix with a column for each
+#' dimension, or a mask on the device. So do the functions built on them, such as [head()],
 #' [tail()], [rev()], [replace()] and `diag<-`.
 #'
-#' An assignment changes the cells where they lie, so a loop that sets one row
-#' at a time does not copy the matrix. Other variables that hold the old matrix
+#' An assignment changes the cells where they lie, so a loop that sets one row or
+#' page at a time does not copy the rest. Other variables that hold the old value
 #' are not affected. `x[mask] <- value`, with a single value, is deferred like
 #' [arithmetic], and so is a slice that covers at least half of the matrix.
 #'
 #' Reading one cell waits for the device, which takes over ten microseconds. To
 #' loop over many cells, use [as.matrix()] first.
 #'
-#' @param x A gpuMatrix.
+#' @param x A gpuMatrix or a gpuArray.
 #' @param i,j,...,drop,value As in base R.
-#' @return A gpuMatrix, or a vector with no class; see [shapes].
+#' @return A gpuMatrix, a gpuArray, or a vector with no class; see [shapes].
 #' @examples
 #' x <- as.gpuMatrix(trees)
 #' x[x[, "Girth"] > 17, -2]
@@ -25,23 +25,27 @@
 #' @name subscripts
 #' @evalRd source("tools/method-aliases.R")$value("[")
 #' @exportMethod [
-#' @include class.R
+#' @include dispatch.R
 NULL
 
 column <- function(x, j) x[, j, drop = FALSE]
 
 # Calls `f` on the subscripts as positions, unless one has none.
-with_positions <- function(f, x, i, j, last, na_past_end = FALSE) {
-  if (!is_filled_matrix(x)) {
+with_positions <- function(f, x, i, j, k, last, na_past_end = FALSE) {
+  if (!is_filled_array(x)) {
     return(NULL)
   }
   if (is.null(j)) {
     i <- positions_in(x, i, na_past_end)
-    return(if (!is.null(i)) f(x, i, NULL, last))
+    return(if (!is.null(i)) f(x, i, NULL, NULL, last))
+  }
+  if (is.matrix(x) != is.null(k)) {
+    return(NULL)
   }
   if (!isTRUE(i)) i <- positions_along(i, nrow(x), dimnames(x)[[1L]])
   if (!isTRUE(j)) j <- positions_along(j, ncol(x), dimnames(x)[[2L]])
-  if (!is.null(i) && !is.null(j)) f(x, i, j, last)
+  if (!is.null(k) && !isTRUE(k)) k <- positions_along(k, dim(x)[[3L]], dimnames(x)[[3L]])
+  if (!is.null(i) && !is.null(j)) f(x, i, j, k, last)
 }
 
 # Base R finds an error in a subscript before it reads any element, so that takes
@@ -59,11 +63,15 @@ by_position <- function(call, x) {
 
 assign_through_whole <- function(x, i, value) {
   is_mask <- is.logical(i) && length(i) == length(x) && length(value) == 1L
-  if (is_mask) cpp_assign_where(x, i, value) else with_positions(cpp_assign, x, i, NULL, value)
+  if (is_mask) {
+    cpp_assign_where(x, i, value)
+  } else {
+    with_positions(cpp_assign, x, i, NULL, NULL, value)
+  }
 }
 
 # Subscripts go by position, whatever their names. C++ takes TRUE for an empty
-# one, and NULL for no second one.
+# one, and NULL for no second or third one.
 
 #' @rdname subscripts
 #' @export
@@ -77,22 +85,23 @@ assign_through_whole <- function(x, i, value) {
     return(x)
   }
   if (missing(drop)) drop <- TRUE
-  if (count > 2L) {
+  if (count > 3L) {
     return(from_default(unclassed(x)[i, j, ...]))
   }
   rows <- if (missing(i)) TRUE else i
   cols <- if (count == 1L) NULL else if (missing(j)) TRUE else if (is.null(j)) integer() else j
-  result <- .Call(`_gpumat_cpp_extract`, x, rows, cols, drop)
-  if (is.null(result)) result <- with_positions(cpp_extract, x, rows, cols, drop, TRUE)
+  pages <- if (count < 3L) NULL else if (missing(..1)) TRUE else ..1 %||% integer()
+  result <- .Call(`_gpumat_cpp_extract`, x, rows, cols, pages, drop)
+  if (is.null(result)) result <- with_positions(cpp_extract, x, rows, cols, pages, drop, TRUE)
   if (!is.null(result)) {
     return(result)
   }
-  from_default(if (count == 1L) .subset(x, i) else unclassed(x)[i, j, drop = drop])
+  from_default(if (count == 1L) .subset(x, i) else unclassed(x)[i, j, ..., drop = drop])
 }
 
 # Where it finds no S4 method, R evaluates the subscripts, and so fails on one that
 # a wrapper has left unset.
-setMethod("[", "gpuMatrix", `[.gpuMatrix`)
+set_methods("[", `[.gpuMatrix`)
 
 # The commonest call, written out: the method for matrices would spend longer on
 # its arguments than the device does on the rows.
@@ -117,13 +126,14 @@ tail.gpuMatrix <- function(x, n = 6L, keepnums = TRUE, ...) {
 `[<-.gpuMatrix` <- function(x, ..., value) {
   # Called as a function, it may have the value as its last argument.
   count <- ...length() - missing(value)
-  if (count %in% 0:2) {
+  if (count %in% 0:3) {
     new <- if (missing(value)) ...elt(count + 1L) else value
     i <- if (count == 0L || missing(..1)) TRUE else ..1
     j <- if (count < 2L) NULL else if (missing(..2)) TRUE else if (is.null(..2)) integer() else ..2
-    result <- .Call(`_gpumat_cpp_assign`, x, i, j, new)
+    k <- if (count < 3L) NULL else if (missing(..3)) TRUE else ..3 %||% integer()
+    result <- .Call(`_gpumat_cpp_assign`, x, i, j, k, new)
     if (is.null(result) && is.null(j)) result <- assign_through_whole(x, i, new)
-    if (is.null(result) && !is.null(j)) result <- with_positions(cpp_assign, x, i, j, new)
+    if (is.null(result) && !is.null(j)) result <- with_positions(cpp_assign, x, i, j, k, new)
     if (!is.null(result)) {
       return(result)
     }
@@ -135,8 +145,9 @@ tail.gpuMatrix <- function(x, n = 6L, keepnums = TRUE, ...) {
 #' @export
 `[[<-.gpuMatrix` <- function(x, ..., value) {
   count <- ...length()
-  is_cell <- count %in% 1:2 && !missing(value) && length(value) == 1L &&
-    !missing(..1) && is_count(..1) && (count == 1L || (!missing(..2) && is_count(..2)))
-  result <- if (is_cell) cpp_assign(x, ..1, if (count == 2L) ..2, value)
+  is_cell <- count %in% 1:3 && !missing(value) && length(value) == 1L &&
+    !missing(..1) && is_count(..1) && (count < 2L || (!missing(..2) && is_count(..2))) &&
+    (count < 3L || (!missing(..3) && is_count(..3)))
+  result <- if (is_cell) cpp_assign(x, ..1, if (count > 1L) ..2, if (count > 2L) ..3, value)
   result %||% from_default(NextMethod())
 }

@@ -63,7 +63,7 @@ summarise <- function(name, arguments, skips_missing) {
   # A total may be NaN with no element missing, and must not then be dropped.
   is_total <- name == "sum" || name == "prod"
   arguments <- lapply(arguments, function(x) {
-    if (inherits(x, "gpuMatrix") && is_filled_matrix(x)) {
+    if (inherits(x, device_classes) && is_filled_array(x)) {
       if (is_total) total(name, x, skips_missing) else digest(name, x, skips_missing, finite)
     } else if (is_total && skips_missing) {
       on_host(f, x, na.rm = TRUE)
@@ -75,9 +75,9 @@ summarise <- function(name, arguments, skips_missing) {
 }
 
 # nolint start: object_usage_linter.
-setMethod("Summary", "gpuMatrix", function(x, ..., na.rm = FALSE) {
+set_methods("Summary", function(x, ..., na.rm = FALSE) {
   # The usual calls are spared the general route, which takes as long as they do.
-  if (...length() == 0L && is_flag(na.rm) && is_filled_matrix(x)) {
+  if (...length() == 0L && is_flag(na.rm) && is_filled_array(x)) {
     if (.Generic == "sum" || .Generic == "prod") {
       return(total(.Generic, x, na.rm))
     }
@@ -90,7 +90,7 @@ setMethod("Summary", "gpuMatrix", function(x, ..., na.rm = FALSE) {
 })
 # nolint end
 
-setMethod("anyNA", "gpuMatrix", function(x, recursive) {
+set_methods("anyNA", function(x, recursive) {
   if (cpp_is_operand(x)) is.na(cpp_reduce_all(x, "max", FALSE)) else anyNA(to_host(x))
 })
 

@@ -16,6 +16,8 @@ so they are given a downloaded copy: \code{\link[=ts]{ts()}}, \code{\link[=as.ts
 ts(gpuMatrix(1:4, 4), start = 2000)
 }
 \alias{ts,ANY-method}
+\alias{ts,gpuArray-method}
 \alias{ts,gpuMatrix-method}
 \alias{I,ANY-method}
+\alias{I,gpuArray-method}
 \alias{I,gpuMatrix-method}

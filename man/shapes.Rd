@@ -4,9 +4,6 @@
 \alias{shapes}
 \alias{t.gpuMatrix}
 \alias{aperm.gpuMatrix}
-\alias{dim<-,gpuMatrix-method}
-\alias{dimnames<-,gpuMatrix-method}
-\alias{drop,gpuMatrix-method}
 \alias{diag,gpuMatrix-method}
 \alias{row,gpuMatrix-method}
 \alias{col,gpuMatrix-method}
@@ -17,12 +14,6 @@
 \method{t}{gpuMatrix}(x)
 
 \method{aperm}{gpuMatrix}(a, perm = NULL, resize = TRUE, ...)
-
-\S4method{dim}{gpuMatrix}(x) <- value
-
-\S4method{dimnames}{gpuMatrix}(x) <- value
-
-\S4method{drop}{gpuMatrix}(x)
 
 \S4method{diag}{gpuMatrix}(x = 1, nrow, ncol, names = TRUE)
 
@@ -38,8 +29,6 @@
 \item{x}{A gpuMatrix.}
 
 \item{a}{A gpuMatrix.}
-
-\item{value}{New dimensions or dimnames.}
 
 \item{nrow, ncol, names, perm, resize, as.factor, diag, ...}{As in base R.}
 }
@@ -64,3 +53,10 @@ diag(tcrossprod(x))
 dim(x) <- c(6, 1)
 drop(x)
 }
+\alias{dim<-,gpuArray-method}
+\alias{dim<-,gpuMatrix-method}
+\alias{dimnames<-,gpuArray-method}
+\alias{dimnames<-,gpuMatrix-method}
+\alias{drop,ANY-method}
+\alias{drop,gpuArray-method}
+\alias{drop,gpuMatrix-method}

@@ -14,22 +14,22 @@
 \method{[[}{gpuMatrix}(x, ...) <- value
 }
 \arguments{
-\item{x}{A gpuMatrix.}
+\item{x}{A gpuMatrix or a gpuArray.}
 
 \item{i, j, ..., drop, value}{As in base R.}
 }
 \value{
-A gpuMatrix, or a vector with no class; see \link{shapes}.
+A gpuMatrix, a gpuArray, or a vector with no class; see \link{shapes}.
 }
 \description{
 \code{[} and \verb{[<-} run on the device with every kind of subscript: positive,
-negative, zero, \code{NA}, logical, character, a matrix of two columns, or a
-logical gpuMatrix. So do the functions built on them, such as \code{\link[=head]{head()}},
+negative, zero, \code{NA}, logical, character, a matrix with a column for each
+dimension, or a mask on the device. So do the functions built on them, such as \code{\link[=head]{head()}},
 \code{\link[=tail]{tail()}}, \code{\link[=rev]{rev()}}, \code{\link[=replace]{replace()}} and \verb{diag<-}.
 }
 \details{
-An assignment changes the cells where they lie, so a loop that sets one row
-at a time does not copy the matrix. Other variables that hold the old matrix
+An assignment changes the cells where they lie, so a loop that sets one row or
+page at a time does not copy the rest. Other variables that hold the old value
 are not affected. \code{x[mask] <- value}, with a single value, is deferred like
 \link{arithmetic}, and so is a slice that covers at least half of the matrix.
 
@@ -43,4 +43,5 @@ x[x > 70] <- NA
 x[1, ] <- 0
 head(x, 3)
 }
+\alias{[,gpuArray-method}
 \alias{[,gpuMatrix-method}

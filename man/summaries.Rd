@@ -41,7 +41,9 @@ sum((x - mean(x))^2)
 range(diff(x))
 norm(x, "F")
 }
+\alias{Summary,gpuArray-method}
 \alias{Summary,gpuMatrix-method}
+\alias{anyNA,gpuArray-method}
 \alias{anyNA,gpuMatrix-method}
 \alias{norm,ANY-method}
 \alias{norm,ANY,ANY-method}

@@ -699,29 +699,41 @@ BEGIN_RCPP
     return rcpp_result_gen;
 END_RCPP
 }
+// cpp_stack
+SEXP cpp_stack(SEXP pages);
+RcppExport SEXP _gpumat_cpp_stack(SEXP pagesSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< SEXP >::type pages(pagesSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_stack(pages));
+    return rcpp_result_gen;
+END_RCPP
+}
 // cpp_extract
-SEXP cpp_extract(SEXP x, SEXP given, SEXP j, SEXP drop);
-RcppExport SEXP _gpumat_cpp_extract(SEXP xSEXP, SEXP givenSEXP, SEXP jSEXP, SEXP dropSEXP) {
+SEXP cpp_extract(SEXP x, SEXP given, SEXP j, SEXP k, SEXP drop);
+RcppExport SEXP _gpumat_cpp_extract(SEXP xSEXP, SEXP givenSEXP, SEXP jSEXP, SEXP kSEXP, SEXP dropSEXP) {
 BEGIN_RCPP
     Rcpp::RObject rcpp_result_gen;
     Rcpp::traits::input_parameter< SEXP >::type x(xSEXP);
     Rcpp::traits::input_parameter< SEXP >::type given(givenSEXP);
     Rcpp::traits::input_parameter< SEXP >::type j(jSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type k(kSEXP);
     Rcpp::traits::input_parameter< SEXP >::type drop(dropSEXP);
-    rcpp_result_gen = Rcpp::wrap(cpp_extract(x, given, j, drop));
+    rcpp_result_gen = Rcpp::wrap(cpp_extract(x, given, j, k, drop));
     return rcpp_result_gen;
 END_RCPP
 }
 // cpp_assign
-SEXP cpp_assign(SEXP x, SEXP given, SEXP j, SEXP value);
-RcppExport SEXP _gpumat_cpp_assign(SEXP xSEXP, SEXP givenSEXP, SEXP jSEXP, SEXP valueSEXP) {
+SEXP cpp_assign(SEXP x, SEXP given, SEXP j, SEXP k, SEXP value);
+RcppExport SEXP _gpumat_cpp_assign(SEXP xSEXP, SEXP givenSEXP, SEXP jSEXP, SEXP kSEXP, SEXP valueSEXP) {
 BEGIN_RCPP
     Rcpp::RObject rcpp_result_gen;
     Rcpp::traits::input_parameter< SEXP >::type x(xSEXP);
     Rcpp::traits::input_parameter< SEXP >::type given(givenSEXP);
     Rcpp::traits::input_parameter< SEXP >::type j(jSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type k(kSEXP);
     Rcpp::traits::input_parameter< SEXP >::type value(valueSEXP);
-    rcpp_result_gen = Rcpp::wrap(cpp_assign(x, given, j, value));
+    rcpp_result_gen = Rcpp::wrap(cpp_assign(x, given, j, k, value));
     return rcpp_result_gen;
 END_RCPP
 }
@@ -801,8 +813,9 @@ static const R_CallMethodDef CallEntries[] = {
     {"_gpumat_cpp_eigen", (DL_FUNC) &_gpumat_cpp_eigen, 3},
     {"_gpumat_cpp_complex_vectors", (DL_FUNC) &_gpumat_cpp_complex_vectors, 3},
     {"_gpumat_cpp_pivoted_chol", (DL_FUNC) &_gpumat_cpp_pivoted_chol, 2},
-    {"_gpumat_cpp_extract", (DL_FUNC) &_gpumat_cpp_extract, 4},
-    {"_gpumat_cpp_assign", (DL_FUNC) &_gpumat_cpp_assign, 4},
+    {"_gpumat_cpp_stack", (DL_FUNC) &_gpumat_cpp_stack, 1},
+    {"_gpumat_cpp_extract", (DL_FUNC) &_gpumat_cpp_extract, 5},
+    {"_gpumat_cpp_assign", (DL_FUNC) &_gpumat_cpp_assign, 5},
     {"_gpumat_cpp_assign_where", (DL_FUNC) &_gpumat_cpp_assign_where, 3},
     {NULL, NULL, 0}
 };

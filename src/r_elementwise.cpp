@@ -26,12 +26,13 @@ bool recycles_into(SEXP x, Shape shape) {
   return Rf_isArray(x) == TRUE || (length >= 1 && length <= shape.size());
 }
 
-void check_conformance(SEXP x, Shape shape) {
+void check_conformance(SEXP x, SEXP model) {
+  if (x == model) return;
   if (Rf_isArray(x) == TRUE) {
-    if (is_matrix(x) && shape_of(x) == shape) return;
+    if (rank_of(x) == rank_of(model) && extents_of(x) == extents_of(model)) return;
     throw Error(ErrorKind::Argument, "non-conformable arrays");
   }
-  if (shape.size() % Rf_xlength(x) != 0) {
+  if (Rf_xlength(model) % Rf_xlength(x) != 0) {
     warn("longer object length is not a multiple of shorter object length");
   }
 }
@@ -59,11 +60,12 @@ bool keeps_all_attributes(std::string_view name, Type from, Type to) {
 SEXP cpp_operator(SEXP name, SEXP x, SEXP y) {
   return guarded([&] {
     if (!is_plain_operand(x) || !is_plain_operand(y)) return R_NilValue;
-    if (!is_matrix(x) && !is_matrix(y)) return R_NilValue;
-    const Shape shape = shape_of(is_matrix(x) ? x : y);
+    SEXP model = has_device_rank(x) ? x : y;
+    if (!has_device_rank(model)) return R_NilValue;
+    const Shape shape = shape_of(model);
     if (!recycles_into(x, shape) || !recycles_into(y, shape)) return R_NilValue;
-    check_conformance(x, shape);
-    check_conformance(y, shape);
+    check_conformance(x, model);
+    check_conformance(y, model);
 
     const ValuePtr value =
         with_warning(map_binary(text_of(name), recycled_value(x, shape), recycled_value(y, shape)));
@@ -82,7 +84,7 @@ SEXP cpp_operator(SEXP name, SEXP x, SEXP y) {
 // [[Rcpp::export(rng = false)]]
 SEXP cpp_unary(SEXP name, SEXP x) {
   return guarded([&] {
-    if (!is_operand(x) || !is_matrix(x)) return R_NilValue;
+    if (!is_operand(x) || !has_device_rank(x)) return R_NilValue;
     const ValuePtr value = with_warning(map_unary(text_of(name), value_of(x)));
     if (!value) return R_NilValue;
     if (keeps_all_attributes(text_of(name), type_of(x), value->type())) return new_like(x, value);

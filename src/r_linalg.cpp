@@ -43,7 +43,7 @@ SEXP cpp_chol2inv(SEXP r, int size) {
 // [[Rcpp::export(rng = false)]]
 SEXP cpp_backsolve(SEXP r, SEXP x, int k, bool upper, bool transpose) {
   return guarded([&] {
-    return new_gpu_matrix(triangular_solve(value_of(r), value_of(x), k,
+    return new_gpu_matrix(triangular_solve(value_of(r), matrix_value_of(x), k,
                                            upper ? Part::Upper : Part::Lower, transpose));
   });
 }

@@ -10,15 +10,18 @@
 namespace gpumat::r {
 namespace {
 
-SEXP class_attribute() {
-  static SEXP value = [] {
-    Rcpp::CharacterVector name("gpuMatrix");
-    name.attr("package") = "gpumat";
-    R_PreserveObject(name);
-    MARK_NOT_MUTABLE(name);
-    return static_cast<SEXP>(name);
-  }();
-  return value;
+SEXP new_class_attribute(const char* text) {
+  Rcpp::CharacterVector name(text);
+  name.attr("package") = "gpumat";
+  R_PreserveObject(name);
+  MARK_NOT_MUTABLE(name);
+  return name;
+}
+
+SEXP class_attribute(int rank) {
+  static SEXP matrix = new_class_attribute("gpuMatrix");
+  static SEXP array = new_class_attribute("gpuArray");
+  return rank == 3 ? array : matrix;
 }
 
 }  // namespace
@@ -26,17 +29,27 @@ SEXP class_attribute() {
 bool is_operand(SEXP x) {
   if (!has_device_type(x)) return false;
   SEXP name = Rf_getAttrib(x, R_ClassSymbol);
-  return name == R_NilValue ||
-         (Rf_xlength(name) == 1 && STRING_ELT(name, 0) == STRING_ELT(class_attribute(), 0));
+  const auto is_class_for = [&](int rank) {
+    return STRING_ELT(name, 0) == STRING_ELT(class_attribute(rank), 0);
+  };
+  return name == R_NilValue || (Rf_xlength(name) == 1 && (is_class_for(2) || is_class_for(3)));
+}
+
+std::array<Index, 3> extents_of(SEXP x) {
+  SEXP dim = Rf_getAttrib(x, R_DimSymbol);
+  const int rank = Rf_length(dim);
+  if (rank != 2 && rank != 3) return {Rf_xlength(x), 1, 1};
+  return {INTEGER_ELT(dim, 0), INTEGER_ELT(dim, 1), rank == 3 ? INTEGER_ELT(dim, 2) : 1};
 }
 
 Shape shape_of(SEXP x) {
-  if (!is_matrix(x)) return {Rf_xlength(x), 1};
-  SEXP dim = Rf_getAttrib(x, R_DimSymbol);
-  return {INTEGER_ELT(dim, 0), INTEGER_ELT(dim, 1)};
+  const auto [rows, cols, pages] = extents_of(x);
+  return {rows, cols * pages};
 }
 
 ValuePtr value_of(SEXP x) { return device_value(x, shape_of(x)); }
+
+ValuePtr matrix_value_of(SEXP x) { return device_value(x, matrix_shape_of(x)); }
 
 ValuePtr elements_of(SEXP x) {
   const ValuePtr value = resident_value(x);
@@ -47,7 +60,7 @@ ValuePtr recycled_value(SEXP x, Shape shape) {
   const Index length = Rf_xlength(x);
   if (length == 1 && !resident_value(x)) return constant(type_of(x), shape, Rf_asReal(x));
   // A matrix keeps its own shape for its next use.
-  if (length == shape.size() && !is_matrix(x)) return device_value(x, shape);
+  if (length == shape.size() && !has_device_rank(x)) return device_value(x, shape);
   return recycled(value_of(x), shape);
 }
 
@@ -57,9 +70,22 @@ SEXP with_attributes_of(SEXP source, SEXP x) {
   return result;
 }
 
+SEXP with_dim(SEXP x, std::initializer_list<Index> extents) {
+  const Rcpp::Shield<SEXP> result(x);
+  if (std::max(extents) > INT_MAX) {
+    throw Error(ErrorKind::Argument, extents.size() == 2
+                                         ? "a matrix cannot have more than 2^31 - 1 rows or columns"
+                                         : "an array cannot have an extent of more than 2^31 - 1");
+  }
+  const Rcpp::Shield<SEXP> dim(Rf_allocVector(INTSXP, static_cast<R_xlen_t>(extents.size())));
+  std::copy(extents.begin(), extents.end(), INTEGER(dim));
+  Rf_setAttrib(result, R_DimSymbol, dim);
+  return result;
+}
+
 SEXP with_class(SEXP x) {
   const Rcpp::Shield<SEXP> result(x);
-  Rf_setAttrib(result, R_ClassSymbol, class_attribute());
+  Rf_setAttrib(result, R_ClassSymbol, class_attribute(rank_of(result)));
   return Rf_asS4(result, TRUE, 0);
 }
 
@@ -71,15 +97,18 @@ SEXP without_class(SEXP x) {
 
 SEXP new_gpu_matrix(const ValuePtr& value) {
   if (!value) return R_NilValue;
-  if (std::max(value->shape().rows, value->shape().cols) > INT_MAX) {
-    throw Error(ErrorKind::Argument, "a matrix cannot have more than 2^31 - 1 rows or columns");
-  }
-  const Rcpp::Shield<SEXP> result(new_device_vector(value));
-  const Rcpp::Shield<SEXP> dim(Rf_allocVector(INTSXP, 2));
-  INTEGER(dim)[0] = static_cast<int>(value->shape().rows);
-  INTEGER(dim)[1] = static_cast<int>(value->shape().cols);
-  Rf_setAttrib(result, R_DimSymbol, dim);
-  return with_class(result);
+  return with_class(with_dim(new_device_vector(value), {value->shape().rows, value->shape().cols}));
+}
+
+SEXP new_gpu_array(const ValuePtr& value, Index pages) {
+  if (!value) return R_NilValue;
+  const Shape shape = value->shape();
+  return new_gpu_array(value, {shape.rows, pages == 0 ? 0 : shape.cols / pages}, pages);
+}
+
+SEXP new_gpu_array(const ValuePtr& value, Shape page, Index pages) {
+  if (!value) return R_NilValue;
+  return with_class(with_dim(new_device_vector(value), {page.rows, page.cols, pages}));
 }
 
 SEXP new_plain_vector(const ValuePtr& value, SEXP names) {
@@ -91,7 +120,7 @@ SEXP new_plain_vector(const ValuePtr& value, SEXP names) {
 }
 
 SEXP new_like(SEXP x, const ValuePtr& value) {
-  if (is_matrix(x)) return with_class(with_attributes_of(x, new_device_vector(value)));
+  if (has_device_rank(x)) return with_class(with_attributes_of(x, new_device_vector(value)));
   return without_class(with_attributes_of(x, new_plain_vector(value)));
 }
 
@@ -109,26 +138,27 @@ bool cpp_is_operand(SEXP x) { return is_operand(x); }
 // [[Rcpp::export(rng = false)]]
 bool cpp_is_on_device_alone(SEXP x) { return is_operand(x) && is_on_device_alone(x); }
 
-// Whether a list holds a gpuMatrix, or a vector whose elements are on the device alone.
+// Whether a list holds a gpuMatrix, a gpuArray or a vector that is on the device alone.
 // [[Rcpp::export(rng = false)]]
 SEXP cpp_any_on_device(SEXP list) {
   return guarded([&] {
     bool found = false;
     for (R_xlen_t k = 0; k < Rf_xlength(list) && !found; ++k) {
       SEXP x = VECTOR_ELT(list, k);
-      found = Rf_inherits(x, "gpuMatrix") == TRUE || cpp_is_on_device_alone(x);
+      found = Rf_inherits(x, "gpuMatrix") == TRUE || Rf_inherits(x, "gpuArray") == TRUE ||
+              cpp_is_on_device_alone(x);
     }
     return Rf_ScalarLogical(found ? 1 : 0);
   });
 }
 
-// A gpuMatrix with the elements and attributes of a matrix.
+// A gpuMatrix or a gpuArray with the elements and attributes of a plain one.
 // [[Rcpp::export(rng = false)]]
 SEXP cpp_to_device(SEXP x) {
   return guarded([&] { return new_like(x, value_of(x)); });
 }
 
-// An ordinary object with the elements and the other attributes of a gpuMatrix.
+// An ordinary object with the elements and the other attributes of a gpuMatrix or a gpuArray.
 // [[Rcpp::export(rng = false)]]
 SEXP cpp_to_host(SEXP x) {
   return guarded([&] { return without_class(with_attributes_of(x, host_copy(x))); });

@@ -93,8 +93,8 @@ SEXP cpp_product(SEXP x, SEXP y, bool transpose_x, bool transpose_y) {
   return guarded([&] {
     if (!is_factor_of_product(x) || !is_factor_of_product(y)) return R_NilValue;
     if (!is_matrix(x) && !is_matrix(y)) return R_NilValue;
-    Side left{x, transpose_x, shape_of(x)};
-    Side right{y, transpose_y, shape_of(y)};
+    Side left{x, transpose_x, matrix_shape_of(x)};
+    Side right{y, transpose_y, matrix_shape_of(y)};
     promote_vectors(left, right);
     if (left.used_shape().cols != right.used_shape().rows) {
       throw Error(ErrorKind::Argument, "non-conformable arguments");

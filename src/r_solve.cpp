@@ -19,7 +19,7 @@ using namespace gpumat::r;
 
 namespace {
 
-ValuePtr sides_of(SEXP b) { return b == R_NilValue ? nullptr : value_of(b); }
+ValuePtr sides_of(SEXP b) { return b == R_NilValue ? nullptr : matrix_value_of(b); }
 
 std::optional<Lu> factorise_copy(SEXP a) {
   const Matrix copy = scratch_copy(*value_of(a), shape_of(a));

@@ -1,7 +1,9 @@
-// `[` and `[<-`. With a NULL `j`, `i` counts through the whole matrix. A NULL result means
-// that a subscript is not plain (r_subscript.h), or that base R has to answer.
+// `[` and `[<-`. `k` is NULL for a matrix. With a NULL `j` too, `i` counts through all the
+// elements. A NULL result means that a subscript is not plain (r_subscript.h), or that base R has
+// to answer.
 
 #include <algorithm>
+#include <array>
 
 #include "core/graph.h"
 #include "core/versions.h"
@@ -16,46 +18,67 @@ using namespace gpumat::r;
 
 namespace {
 
-bool takes_subscripts(SEXP x) { return is_operand(x) && is_matrix(x) && Rf_xlength(x) > 0; }
+bool takes_subscripts(SEXP x) { return is_operand(x) && has_device_rank(x) && Rf_xlength(x) > 0; }
 
-// The positions in x that the rows of `pairs` give. A zero or an NA decides its row at once.
-SEXP positions_of_pairs(SEXP pairs, Shape shape) {
-  const Index count = shape_of(pairs).rows;
-  const void* data = readable_data(pairs);
-  const Type type = type_of(pairs);
-  const auto rows = static_cast<double>(shape.rows);
-  const auto cols = static_cast<double>(shape.cols);
+// Whether i has a row for each cell of x that it picks, and a column for each dimension.
+bool is_coordinates(SEXP i, SEXP x) {
+  return is_matrix(i) && TYPEOF(i) != LGLSXP && shape_of(i).cols == rank_of(x);
+}
+
+// The positions in x that such a matrix gives. A zero or an NA decides its row at once.
+SEXP positions_of_coordinates(SEXP coordinates, SEXP x) {
+  const auto [count, rank] = shape_of(coordinates);
+  const std::array<Index, 3> extents = extents_of(x);
+  const void* data = readable_data(coordinates);
+  const Type type = type_of(coordinates);
   const Rcpp::Shield<SEXP> result(new_uninitialised(Type::Double, count));
   double* positions = REAL(result);
   Index kept = 0;
   for (Index k = 0; k < count; ++k) {
-    const double row = std::trunc(scalar::get(data, type, k));
-    const double col = row >= 1 ? std::trunc(scalar::get(data, type, count + k)) : 1;
-    if (row < 0 || col < 0 || row > rows || col > cols) return R_NilValue;
-    if (row != 0 && col != 0) positions[kept++] = row + (col - 1) * rows;
+    double position = 1;
+    double stride = 1;
+    for (Index margin = 0; margin < rank && position >= 1; ++margin) {
+      const double along = std::trunc(scalar::get(data, type, k + margin * count));
+      const auto extent = static_cast<double>(extents[margin]);
+      if (along < 0 || along > extent) return R_NilValue;
+      position = along == 0 ? 0 : position + (along - 1) * stride;
+      stride *= extent;
+    }
+    if (position != 0) positions[kept++] = position;
   }
   return kept == count ? static_cast<SEXP>(result) : Rf_xlengthgets(result, kept);
 }
 
-bool is_pairs(SEXP i) { return is_matrix(i) && TYPEOF(i) != LGLSXP && shape_of(i).cols == 2; }
-
-// A matrix of pairs on the host becomes positions, which saves a trip through R. Not protected.
+// Coordinates on the host become positions, which saves a trip through R. Not protected.
 SEXP first_subscript(SEXP x, SEXP i, SEXP j) {
-  const bool converts = j == R_NilValue && is_pairs(i) && is_operand(i) && !is_on_device_alone(i);
-  return converts ? positions_of_pairs(i, shape_of(x)) : i;
+  const bool converts =
+      j == R_NilValue && is_coordinates(i, x) && is_operand(i) && !is_on_device_alone(i);
+  return converts ? positions_of_coordinates(i, x) : i;
 }
 
-std::optional<Selection> selection_of(SEXP x, SEXP i, SEXP j) {
-  const Shape shape = shape_of(x);
-  if (j == R_NilValue) {
-    if (is_pairs(i)) return std::nullopt;
-    const auto positions = plain_subscript(i, shape.size());
-    return positions ? std::optional(Selection{*positions, {}, true}) : std::nullopt;
+// One subscript for all the elements, or one for each dimension.
+struct Subscripts {
+  int count;
+  std::array<SEXP, 3> given;
+  std::array<Subscript, 3> checked{};  // past `count`, the first position
+
+  Selection in(SEXP x) const {
+    if (count < 3) return {checked[0], checked[1], count == 1};
+    return {checked[0], across_pages(checked[1], checked[2], extents_of(x)[1])};
   }
-  const auto rows = plain_subscript(i, shape.rows);
-  const auto cols = rows ? plain_subscript(j, shape.cols) : std::nullopt;
-  if (!rows || !cols || std::max(rows->count, cols->count) > INT_MAX) return std::nullopt;
-  return Selection{*rows, *cols};
+};
+
+std::optional<Subscripts> subscripts_of(SEXP x, SEXP i, SEXP j, SEXP k) {
+  Subscripts all{1 + int{j != R_NilValue} + int{k != R_NilValue}, {i, j, k}};
+  const bool linear = all.count == 1;
+  if (linear ? is_coordinates(i, x) : all.count != rank_of(x)) return std::nullopt;
+  const std::array<Index, 3> extents = extents_of(x);
+  for (int margin = 0; margin < all.count; ++margin) {
+    auto checked = plain_subscript(all.given[margin], linear ? Rf_xlength(x) : extents[margin]);
+    if (!checked || (!linear && checked->count > INT_MAX)) return std::nullopt;
+    all.checked[margin] = std::move(*checked);
+  }
+  return all;
 }
 
 // A row, a column or a cell is mostly used on the host, so it is taken from there if it can be.
@@ -75,68 +98,115 @@ SEXP extract_vector(SEXP x, const Selection& selection) {
   return new_plain_vector(extract(value_of(x), selection));
 }
 
+// The dimensions that a result keeps.
+struct Margins {
+  std::array<int, 3> kept{};
+  int count = 0;
+};
+
+Margins margins_after(const Subscripts& subscripts, bool drops) {
+  Margins margins;
+  for (int margin = 0; margin < subscripts.count; ++margin) {
+    if (!drops || subscripts.checked[margin].count != 1) margins.kept[margins.count++] = margin;
+  }
+  return margins;
+}
+
+SEXP names_picked_along(SEXP x, const Subscripts& subscripts, int margin) {
+  return picked_names(names_along(x, margin), subscripts.given[margin], subscripts.checked[margin]);
+}
+
 // One cell has a name only if just one of its dimensions has names.
-SEXP names_after_drop(SEXP rows, SEXP cols, Shape shape) {
-  if (shape.size() != 1) return shape.rows == 1 ? cols : rows;
-  if (rows != R_NilValue && cols != R_NilValue) return R_NilValue;
-  return rows != R_NilValue ? rows : cols;
+SEXP names_after_drop(SEXP x, const Subscripts& subscripts, const Margins& margins) {
+  if (margins.count == 1) return names_picked_along(x, subscripts, margins.kept[0]);
+  int named = -1;
+  for (int margin = 0; margin < subscripts.count; ++margin) {
+    if (names_along(x, margin) == R_NilValue) continue;
+    if (named >= 0) return R_NilValue;
+    named = margin;
+  }
+  return named < 0 ? R_NilValue : names_picked_along(x, subscripts, named);
+}
+
+// Once a dimension is dropped, the titles of the others last only as long as one has names.
+SEXP dimnames_after(SEXP x, const Subscripts& subscripts, const Margins& margins) {
+  SEXP dimnames = Rf_getAttrib(x, R_DimNamesSymbol);
+  if (dimnames == R_NilValue) return R_NilValue;
+  const Rcpp::Shield<SEXP> picked(Rf_allocVector(VECSXP, margins.count));
+  bool lasts = margins.count == subscripts.count;
+  for (int k = 0; k < margins.count; ++k) {
+    SET_VECTOR_ELT(picked, k, names_picked_along(x, subscripts, margins.kept[k]));
+    lasts |= VECTOR_ELT(picked, k) != R_NilValue;
+  }
+  if (!lasts) return R_NilValue;
+  SEXP titles = Rf_getAttrib(dimnames, R_NamesSymbol);
+  if (titles == R_NilValue) return picked;
+  const Rcpp::Shield<SEXP> kept(Rf_allocVector(STRSXP, margins.count));
+  for (int k = 0; k < margins.count; ++k) {
+    SET_STRING_ELT(kept, k, STRING_ELT(titles, margins.kept[k]));
+  }
+  Rf_setAttrib(picked, R_NamesSymbol, kept);
+  return picked;
+}
+
+SEXP with_attribute(SEXP x, SEXP name, SEXP value) {
+  const Rcpp::Shield<SEXP> protected_value(value);
+  if (value != R_NilValue) Rf_setAttrib(x, name, value);
+  return x;
 }
 
 }  // namespace
 
 // [[Rcpp::export(rng = false)]]
-SEXP cpp_extract(SEXP x, SEXP given, SEXP j, SEXP drop) {
+SEXP cpp_extract(SEXP x, SEXP given, SEXP j, SEXP k, SEXP drop) {
   return guarded([&] {
     if (!takes_subscripts(x)) return R_NilValue;
     const Rcpp::Shield<SEXP> i(first_subscript(x, given, j));
-    const auto selection = selection_of(x, i, j);
-    if (!selection) return R_NilValue;
-    if (selection->linear) {
+    const auto subscripts = subscripts_of(x, i, j, k);
+    if (!subscripts) return R_NilValue;
+    const Selection selection = subscripts->in(x);
+    if (selection.linear) {
       const bool has_names = Rf_getAttrib(x, R_NamesSymbol) != R_NilValue;
-      return has_names ? R_NilValue : extract_vector(x, *selection);
+      return has_names ? R_NilValue : extract_vector(x, selection);
     }
 
-    const Shape shape = selection->shape();
-    const bool drops = Rf_asLogical(drop) != FALSE && (shape.rows == 1 || shape.cols == 1);
-    const Rcpp::Shield<SEXP> result(drops ? extract_vector(x, *selection)
-                                          : new_gpu_matrix(extract(value_of(x), *selection)));
-    SEXP dimnames = Rf_getAttrib(x, R_DimNamesSymbol);
-    if (dimnames == R_NilValue) return static_cast<SEXP>(result);
-    const Rcpp::Shield<SEXP> picked(Rf_allocVector(VECSXP, 2));
-    SET_VECTOR_ELT(picked, 0, picked_names(VECTOR_ELT(dimnames, 0), i, selection->rows));
-    SET_VECTOR_ELT(picked, 1, picked_names(VECTOR_ELT(dimnames, 1), j, selection->cols));
-    if (drops) {
-      Rf_setAttrib(result, R_NamesSymbol,
-                   names_after_drop(VECTOR_ELT(picked, 0), VECTOR_ELT(picked, 1), shape));
-    } else {
-      Rf_setAttrib(picked, R_NamesSymbol, Rf_getAttrib(dimnames, R_NamesSymbol));
-      Rf_setAttrib(result, R_DimNamesSymbol, picked);
+    const Margins margins = margins_after(*subscripts, Rf_asLogical(drop) != FALSE);
+    if (margins.count < 2) {
+      const Rcpp::Shield<SEXP> result(extract_vector(x, selection));
+      return with_attribute(result, R_NamesSymbol, names_after_drop(x, *subscripts, margins));
     }
-    return static_cast<SEXP>(result);
+    const auto extent = [&](int at) { return subscripts->checked[margins.kept[at]].count; };
+    const Shape page{extent(0), extent(1)};
+    const ValuePtr cells = extract(value_of(x), selection);
+    const Rcpp::Shield<SEXP> result(margins.count == 2 ? new_gpu_matrix(reshaped(cells, page))
+                                                       : new_gpu_array(cells, page, extent(2)));
+    return with_attribute(result, R_DimNamesSymbol, dimnames_after(x, *subscripts, margins));
   });
 }
 
 // [[Rcpp::export(rng = false)]]
-SEXP cpp_assign(SEXP x, SEXP given, SEXP j, SEXP value) {
+SEXP cpp_assign(SEXP x, SEXP given, SEXP j, SEXP k, SEXP value) {
   return guarded([&] {
     if (!takes_subscripts(x) || !is_operand(value)) return R_NilValue;
     const Rcpp::Shield<SEXP> i(first_subscript(x, given, j));
-    const auto selection = selection_of(x, i, j);
-    if (!selection) return R_NilValue;
+    auto subscripts = subscripts_of(x, i, j, k);
+    if (!subscripts) return R_NilValue;
     const Index length = Rf_xlength(value);
-    const Shape shape = selection->shape();
-    const Target rows = as_target(i, selection->rows);
-    const Target cols = as_target(j, selection->cols);
-    if (length > 1 && (rows.has_missing || cols.has_missing)) return R_NilValue;
+    for (int margin = 0; margin < subscripts->count; ++margin) {
+      Target target = as_target(subscripts->given[margin], subscripts->checked[margin]);
+      if (length > 1 && target.has_missing) return R_NilValue;
+      subscripts->checked[margin] = std::move(target.subscript);
+    }
+    const Selection selection = subscripts->in(x);
+    const Shape shape = selection.shape();
     const Type type = std::max(type_of(x), type_of(value));
     if (shape.empty()) return new_like(x, converted(value_of(x), type));
-    if (length == 0 || (shape.size() % length != 0 && !selection->linear)) return R_NilValue;
+    if (length == 0 || (shape.size() % length != 0 && !selection.linear)) return R_NilValue;
     if (shape.size() % length != 0) {
       warn("number of items to replace is not a multiple of replacement length");
     }
     const ValuePtr values = recycled_value(value, shape);
-    return new_like(x, assigned(value_of(x), {rows.subscript, cols.subscript, selection->linear},
-                                values, type));
+    return new_like(x, assigned(value_of(x), selection, values, type));
   });
 }
 

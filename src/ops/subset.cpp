@@ -15,7 +15,40 @@ ValuePtr shifted(const ValuePtr& column, Index by) {
   return sliced(column, {by, 0, {column->shape().rows - 1, 1}});
 }
 
+ValuePtr scaled_and_shifted(const ValuePtr& x, Index factor, Index shift) {
+  const auto number = [&](Index n) {
+    return constant(Type::Double, x->shape(), static_cast<double>(n));
+  };
+  return elementwise(Op::Add, Type::Double,
+                     elementwise(Op::Multiply, Type::Double, x, number(factor)), number(shift));
+}
+
+// A matrix with the positions, from one, down each of its columns.
+ValuePtr positions_repeated(const Subscript& subscript, Index times) {
+  const Shape shape{subscript.count, times};
+  if (subscript.listed) {
+    return elementwise(Op::Trunc, Type::Double, recycled(stored(*subscript.listed), shape));
+  }
+  return scaled_and_shifted(ramp(Type::Double, shape, {0, 1, 0}), subscript.step,
+                            subscript.first + 1);
+}
+
 }  // namespace
+
+Subscript across_pages(const Subscript& cols, const Subscript& pages, Index width) {
+  const Index count = cols.count * pages.count;
+  if (count == 0) return {0};
+  if (!cols.listed && !pages.listed) {
+    const Index first = cols.first + pages.first * width;
+    const Index page_step = pages.step * width;
+    if (pages.count == 1 || cols.count * cols.step == page_step) return {count, first, cols.step};
+    if (cols.count == 1) return {count, first, page_step};
+  }
+  const ValuePtr starts =
+      scaled_and_shifted(transposed(positions_repeated(pages, cols.count)), width, -width);
+  const ValuePtr within = positions_repeated(cols, pages.count);
+  return {count, 0, 1, packed(elementwise(Op::Add, Type::Double, starts, within))};
+}
 
 std::optional<Window> window_of(const Selection& selection, Shape shape) {
   const auto& [rows, cols, linear] = selection;

@@ -12,6 +12,9 @@ namespace gpumat {
 // The selection as a window of a matrix of the given shape, if it is one.
 std::optional<Window> window_of(const Selection& selection, Shape shape);
 
+// The given columns of each of the given pages, where pages of `width` columns lie side by side.
+Subscript across_pages(const Subscript& cols, const Subscript& pages, Index width);
+
 // The selected cells, in the shape of the selection. An NA subscript gives NA.
 ValuePtr extract(const ValuePtr& x, const Selection& selection);
 

@@ -1,4 +1,6 @@
-host <- function(x) if (is.gpuMatrix(x)) as.matrix(x) else x
+host <- function(x) if (is.gpuMatrix(x)) as.matrix(x) else if (is.gpuArray(x)) as.array(x) else x
+
+device <- function(x) if (is.matrix(x)) as.gpuMatrix(x) else as.gpuArray(x)
 
 # What a call returns, warns of and fails with.
 outcome_of <- function(f, arguments) {
@@ -56,16 +58,16 @@ numeric_difference <- function(got, want, tolerance) {
   if (length(wrong) > 0L) paste("error of", error[wrong[1L]], "at", which(finite)[wrong[1L]])
 }
 
-# Calls f on plain arguments, then with each choice of its matrices on the
-# device, and expects the same values, warnings and errors.
+# Calls f on plain arguments, then with each choice of its matrices and 3-D
+# arrays on the device, and expects the same values, warnings and errors.
 expect_like_base <- function(f, ..., .tolerance = 1e-12) {
   arguments <- list(...)
   want <- outcome_of(f, arguments)
-  is_convertible <- function(x) is.matrix(x) && (is.numeric(x) || is.logical(x))
+  is_convertible <- function(x) length(dim(x)) %in% 2:3 && (is.numeric(x) || is.logical(x))
   matrices <- which(vapply(arguments, is_convertible, NA))
   choices <- unique(c(list(matrices), as.list(matrices)))
   problems <- unlist(lapply(choices, function(chosen) {
-    arguments[chosen] <- lapply(arguments[chosen], as.gpuMatrix)
+    arguments[chosen] <- lapply(arguments[chosen], device)
     got <- outcome_of(f, arguments)
     problem <- if (!identical(got[-1], want[-1])) {
       paste(toString(unlist(got[-1])), "instead of", toString(unlist(want[-1])))

@@ -76,7 +76,8 @@ as_page <- function(x, what) {
   if (is_device_column(x)) as.gpuMatrix(x) else as_plain_matrix(x, what, "gpuArray")
 }
 
-stack_pages <- function(x) {
+# `stack` joins a list of matrices of one size.
+stack_pages <- function(x, stack = cpp_stack) {
   pages <- unclass(x)
   for (k in which(!vapply(pages, is_device_matrix, NA))) {
     pages[[k]] <- as_page(pages[[k]], describe_element(x, k))
@@ -89,7 +90,7 @@ stack_pages <- function(x) {
       describe_element(x, k), extents[1L, k], extents[2L, k]
     )
   }
-  result <- cpp_stack(as.list(pages))
+  result <- stack(as.list(pages))
   within <- if (length(pages) > 0L) dimnames(pages[[1L]])
   if (!is.null(within %||% names(x))) {
     dimnames(result) <- c(within %||% list(NULL, NULL), list(names(x)))

@@ -2,6 +2,8 @@
 # its callers are followed outwards for as long as they are the package's own.
 user_call <- function(frame) {
   parents <- sys.parents()
+  # A function that C++ calls has no parent, and no name. Its caller is the frame before it.
+  for (n in which(parents == 0L)) if (is.function(sys.call(n)[[1L]])) parents[n] <- n - 1L
   ours <- function(n) {
     f <- if (n > 0L) sys.function(n)
     n > 0L && (inherits(f, "genericFunction") || identical(topenv(environment(f)), topenv()))

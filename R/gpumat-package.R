@@ -28,6 +28,7 @@
 #'     [gpu_stats()].}
 #'   \item{`gpumat_backend_error`}{The GPU cannot be used, or CUDA failed.}
 #' }
+#' In a [batch], an error for some of the pages lists them in the field `pages`.
 #' Where base R has the same error, the message is base R's. A call that is left
 #' to base R raises base R's own error.
 #'

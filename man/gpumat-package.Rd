@@ -37,6 +37,7 @@ Existing objects stay valid.}
 \code{\link[=gpu_stats]{gpu_stats()}}.}
 \item{\code{gpumat_backend_error}}{The GPU cannot be used, or CUDA failed.}
 }
+In a \link{batch}, an error for some of the pages lists them in the field \code{pages}.
 Where base R has the same error, the message is base R's. A call that is left
 to base R raises base R's own error.
 }

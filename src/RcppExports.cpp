@@ -11,6 +11,94 @@ Rcpp::Rostream<true>&  Rcpp::Rcout = Rcpp::Rcpp_cout_get();
 Rcpp::Rostream<false>& Rcpp::Rcerr = Rcpp::Rcpp_cerr_get();
 #endif
 
+// cpp_batch_solve
+SEXP cpp_batch_solve(SEXP a, SEXP b, bool has_b, SEXP tol, SEXP on_failure, SEXP base);
+RcppExport SEXP _gpumat_cpp_batch_solve(SEXP aSEXP, SEXP bSEXP, SEXP has_bSEXP, SEXP tolSEXP, SEXP on_failureSEXP, SEXP baseSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< SEXP >::type a(aSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type b(bSEXP);
+    Rcpp::traits::input_parameter< bool >::type has_b(has_bSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type tol(tolSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type on_failure(on_failureSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type base(baseSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_batch_solve(a, b, has_b, tol, on_failure, base));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_batch_chol
+SEXP cpp_batch_chol(SEXP x, SEXP on_failure, SEXP base);
+RcppExport SEXP _gpumat_cpp_batch_chol(SEXP xSEXP, SEXP on_failureSEXP, SEXP baseSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< SEXP >::type x(xSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type on_failure(on_failureSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type base(baseSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_batch_chol(x, on_failure, base));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_batch_backsolve
+SEXP cpp_batch_backsolve(SEXP r, SEXP x, SEXP upper, SEXP transpose, SEXP on_failure, SEXP base);
+RcppExport SEXP _gpumat_cpp_batch_backsolve(SEXP rSEXP, SEXP xSEXP, SEXP upperSEXP, SEXP transposeSEXP, SEXP on_failureSEXP, SEXP baseSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< SEXP >::type r(rSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type x(xSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type upper(upperSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type transpose(transposeSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type on_failure(on_failureSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type base(baseSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_batch_backsolve(r, x, upper, transpose, on_failure, base));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_batch_det
+SEXP cpp_batch_det(SEXP x, SEXP logarithm, SEXP base);
+RcppExport SEXP _gpumat_cpp_batch_det(SEXP xSEXP, SEXP logarithmSEXP, SEXP baseSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< SEXP >::type x(xSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type logarithm(logarithmSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type base(baseSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_batch_det(x, logarithm, base));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_batch_eigen
+SEXP cpp_batch_eigen(SEXP x, SEXP only_values, SEXP on_failure, SEXP base);
+RcppExport SEXP _gpumat_cpp_batch_eigen(SEXP xSEXP, SEXP only_valuesSEXP, SEXP on_failureSEXP, SEXP baseSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< SEXP >::type x(xSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type only_values(only_valuesSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type on_failure(on_failureSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type base(baseSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_batch_eigen(x, only_values, on_failure, base));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_batch_product
+SEXP cpp_batch_product(SEXP x, SEXP y, bool transposes_x);
+RcppExport SEXP _gpumat_cpp_batch_product(SEXP xSEXP, SEXP ySEXP, SEXP transposes_xSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< SEXP >::type x(xSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type y(ySEXP);
+    Rcpp::traits::input_parameter< bool >::type transposes_x(transposes_xSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_batch_product(x, y, transposes_x));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_batch_routes
+SEXP cpp_batch_routes();
+RcppExport SEXP _gpumat_cpp_batch_routes() {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    rcpp_result_gen = Rcpp::wrap(cpp_batch_routes());
+    return rcpp_result_gen;
+END_RCPP
+}
 // cpp_bind
 SEXP cpp_bind(SEXP objects, SEXP labels, int margin, SEXP checked);
 RcppExport SEXP _gpumat_cpp_bind(SEXP objectsSEXP, SEXP labelsSEXP, SEXP marginSEXP, SEXP checkedSEXP) {
@@ -751,6 +839,13 @@ END_RCPP
 }
 
 static const R_CallMethodDef CallEntries[] = {
+    {"_gpumat_cpp_batch_solve", (DL_FUNC) &_gpumat_cpp_batch_solve, 6},
+    {"_gpumat_cpp_batch_chol", (DL_FUNC) &_gpumat_cpp_batch_chol, 3},
+    {"_gpumat_cpp_batch_backsolve", (DL_FUNC) &_gpumat_cpp_batch_backsolve, 6},
+    {"_gpumat_cpp_batch_det", (DL_FUNC) &_gpumat_cpp_batch_det, 3},
+    {"_gpumat_cpp_batch_eigen", (DL_FUNC) &_gpumat_cpp_batch_eigen, 4},
+    {"_gpumat_cpp_batch_product", (DL_FUNC) &_gpumat_cpp_batch_product, 3},
+    {"_gpumat_cpp_batch_routes", (DL_FUNC) &_gpumat_cpp_batch_routes, 0},
     {"_gpumat_cpp_bind", (DL_FUNC) &_gpumat_cpp_bind, 4},
     {"_gpumat_cpp_watch_downloads", (DL_FUNC) &_gpumat_cpp_watch_downloads, 2},
     {"_gpumat_cpp_downloads", (DL_FUNC) &_gpumat_cpp_downloads, 0},

@@ -1,16 +1,12 @@
 // Entry points whose arguments R has checked. NULL means a matrix that is not finite, which is left
 // to base R.
 
-#include <Rversion.h>
-
-#include <string>
-
-#include "base/error.h"
 #include "ops/cholesky.h"
 #include "ops/diagonal.h"
 #include "ops/triangular.h"
 #include "r_altrep.h"
 #include "r_guard.h"
+#include "r_indefinite.h"
 #include "r_object.h"
 
 using namespace gpumat;
@@ -25,12 +21,7 @@ SEXP cpp_diagonal(SEXP x, SEXP names) {
 SEXP cpp_chol(SEXP a) {
   return guarded([&] {
     const Cholesky result = cholesky(value_of(a));
-    if (result.failed_minor > 0) {
-      const char* quality = R_VERSION < R_Version(4, 3, 0) ? "positive definite" : "positive";
-      throw Error(ErrorKind::Indefinite, "the leading minor of order " +
-                                             std::to_string(result.failed_minor) + " is not " +
-                                             quality);
-    }
+    if (result.failed_minor > 0) throw indefinite(result.failed_minor);
     return result.factor ? new_like(a, result.factor) : R_NilValue;
   });
 }

@@ -7,6 +7,7 @@
 #include "ops/product.h"
 #include "r_altrep.h"
 #include "r_guard.h"
+#include "r_margins.h"
 #include "r_object.h"
 
 using namespace gpumat;
@@ -46,33 +47,6 @@ void promote_vectors(Side& x, Side& y) {
   }
 }
 
-// The names along one margin of an array, and the label of that margin.
-struct Margin {
-  SEXP names = R_NilValue;
-  SEXP label = nullptr;
-};
-
-Margin margin_of(SEXP x, int margin) {
-  SEXP dimnames = Rf_getAttrib(x, R_DimNamesSymbol);
-  if (dimnames == R_NilValue) return {};
-  SEXP labels = Rf_getAttrib(dimnames, R_NamesSymbol);
-  return {VECTOR_ELT(dimnames, margin),
-          labels == R_NilValue ? nullptr : STRING_ELT(labels, margin)};
-}
-
-void set_dimnames(SEXP x, const Margin& rows, const Margin& cols) {
-  const Rcpp::Shield<SEXP> dimnames(Rf_allocVector(VECSXP, 2));
-  SET_VECTOR_ELT(dimnames, 0, rows.names);
-  SET_VECTOR_ELT(dimnames, 1, cols.names);
-  if (rows.label != nullptr || cols.label != nullptr) {
-    const Rcpp::Shield<SEXP> labels(Rf_allocVector(STRSXP, 2));
-    if (rows.label != nullptr) SET_STRING_ELT(labels, 0, rows.label);
-    if (cols.label != nullptr) SET_STRING_ELT(labels, 1, cols.label);
-    Rf_setAttrib(dimnames, R_NamesSymbol, labels);
-  }
-  Rf_setAttrib(x, R_DimNamesSymbol, dimnames);
-}
-
 // The margin that a side gives to the result: 0 from the left one, 1 from the right. An array of
 // another rank gives its first, where base R has it lie along the result.
 Margin outer_margin(const Side& side, int margin, bool arrays_count) {
@@ -107,7 +81,7 @@ SEXP cpp_product(SEXP x, SEXP y, bool transpose_x, bool transpose_y) {
         new_gpu_matrix(product(a, mirrored ? transposed(a) : right.value())));
     const Margin rows = outer_margin(left, 0, !transpose_x && !transpose_y);
     const Margin cols = outer_margin(right, 1, !transpose_y);
-    if (rows.names != R_NilValue || cols.names != R_NilValue) set_dimnames(result, rows, cols);
+    if (rows.names != R_NilValue || cols.names != R_NilValue) set_dimnames(result, {rows, cols});
     return static_cast<SEXP>(result);
   });
 }
@@ -118,7 +92,7 @@ SEXP cpp_transpose(SEXP x) {
     if (!is_operand(x) || !is_matrix(x)) return R_NilValue;
     const Rcpp::Shield<SEXP> result(new_gpu_matrix(transposed(value_of(x))));
     if (Rf_getAttrib(x, R_DimNamesSymbol) != R_NilValue) {
-      set_dimnames(result, margin_of(x, 1), margin_of(x, 0));
+      set_dimnames(result, {margin_of(x, 1), margin_of(x, 0)});
     }
     Rf_copyMostAttrib(x, result);
     return with_class(result);

@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "backend/workspace.h"
+#include "base/pages.h"
 #include "base/program.h"
 #include "base/reducers.h"
 #include "base/selection.h"
@@ -18,6 +19,7 @@
 
 namespace gpumat {
 
+class BatchRoutines;     // batch.h
 class QrRoutines;        // qr.h
 class SpectralRoutines;  // spectral.h
 
@@ -71,6 +73,14 @@ struct Triangle {
   }
 };
 
+// Pages that are each to be read as they lie, or transposed.
+struct OrientedPages {
+  Pages pages;
+  bool transposed = false;
+
+  Oriented operator[](Index page) const { return {pages[page], transposed}; }
+};
+
 struct Labelled {
   View keys;
   View labels;
@@ -99,6 +109,10 @@ class Backend {
   // The host side is contiguous, and is free for other use on return.
   virtual void upload(const void* from, const View& to) = 0;
   virtual void download(const View& from, void* to) = 0;
+  // The same beside the queue, and complete on return. Any thread may call these two, and no other.
+  // The view must have been allocated before a wait(), and no queued work may use it.
+  virtual void upload_aside(const void* from, const View& to) = 0;
+  virtual void download_aside(const View& from, void* to) = 0;
 
   // Host memory that any primitive can write its result to. Reading it after wait() is quicker than
   // a download.
@@ -159,6 +173,10 @@ class Backend {
   // b = inverse(a) b, by substitution.
   virtual void trsm(const Triangle& a, const Oriented& b) = 0;
 
+  // These two are gemm() and mirror_lower() for each page of c.
+  virtual void gemm_pages(const OrientedPages& a, const OrientedPages& b, const Pages& c) = 0;
+  virtual void mirror_pages(const Pages& c) = 0;
+
   // LU with partial pivoting, in place. The pivots are Integers: how
   // far below each row is the one that it was swapped with. A zero pivot stays on the diagonal.
   virtual void getrf(const View& a, const View& pivots, const Workspace& workspace) = 0;
@@ -168,6 +186,7 @@ class Backend {
   // failure.
   virtual Index potrf(const View& a, Part part, const Workspace& workspace) = 0;
 
+  virtual BatchRoutines& batch() = 0;
   virtual QrRoutines& qr() = 0;
   virtual SpectralRoutines& spectral() = 0;
 };

@@ -5,6 +5,7 @@
 // `info`.
 
 #include "backend/workspace.h"
+#include "base/pages.h"
 #include "base/pivoted_panel.h"
 #include "base/types.h"
 
@@ -23,6 +24,16 @@ class SpectralRoutines {
   // Rising eigenvalues, from the lower triangle. The vectors, if wanted, replace the matrix.
   virtual Index syevd(const View& a, const View& values, bool wants_vectors,
                       const Workspace& workspace) = 0;
+  // The same for pages with no gaps in or between them, and a column of `values` for each, also
+  // without gaps. Returns whether all converged. This version is for a library with no such call.
+  virtual bool syevd_pages(const Pages& a, const View& values, bool wants_vectors,
+                           const Workspace& workspace) {
+    for (Index page = 0; page < a.count; ++page) {
+      const View column = values.block({0, page, {values.shape.rows, 1}});
+      if (syevd(a[page], column, wants_vectors, workspace) != 0) return false;
+    }
+    return true;
+  }
   // `values` is one column: the real parts, then the imaginary. The right vectors, if that view has
   // data, have unit length, and a conjugate pair has their real and imaginary parts in its two
   // columns. Destroys `a`.

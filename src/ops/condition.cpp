@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <functional>
 #include <limits>
 #include <numeric>
 #include <utility>
@@ -19,19 +20,15 @@ using Vector = std::vector<double>;
 
 constexpr int kMaxColumnsTried = 4;
 
-// Applies the inverse of a product of triangles to vectors on the host.
+// Applies an inverse, or its transpose, to vectors on the host.
 class Inverse {
  public:
-  explicit Inverse(const std::vector<Triangle>& factors)
-      : factors_(factors), work_(Matrix::allocate(Type::Double, {factors[0].order(), 1})) {}
+  using Product = std::function<void(Vector& x, bool transposed)>;
+
+  explicit Inverse(Product product) : product_(std::move(product)) {}
 
   Vector times(Vector x, bool transposed = false) {
-    upload(x.data(), work_.view());
-    for (std::size_t k = 0; k < factors_.size(); ++k) {
-      substitute(transposed ? factors_[factors_.size() - 1 - k].flipped() : factors_[k],
-                 {work_.view()});
-    }
-    download(work_.view(), x.data());
+    product_(x, transposed);
     overflowed_ |= !std::all_of(x.begin(), x.end(), [](double e) { return std::isfinite(e); });
     return x;
   }
@@ -39,8 +36,7 @@ class Inverse {
   bool overflowed() const { return overflowed_; }
 
  private:
-  std::vector<Triangle> factors_;
-  Matrix work_;
+  Product product_;
   bool overflowed_ = false;
 };
 
@@ -91,23 +87,47 @@ double try_ramp(Inverse& inverse, std::size_t n) {
   return absolute_sum(inverse.times(ramp)) / absolute_sum(ramp);
 }
 
+double estimate(Index order, Inverse::Product product) {
+  const auto n = static_cast<std::size_t>(order);
+  Inverse inverse(std::move(product));
+  const double norm = std::max(climb(inverse, n), try_ramp(inverse, n));
+  return inverse.overflowed() ? std::numeric_limits<double>::infinity() : norm;
+}
+
 }  // namespace
 
 double estimate_inverse_norm(const std::vector<Triangle>& factors) {
-  const auto n = static_cast<std::size_t>(factors[0].order());
-  Inverse inverse(factors);
-  const double estimate = std::max(climb(inverse, n), try_ramp(inverse, n));
-  return inverse.overflowed() ? std::numeric_limits<double>::infinity() : estimate;
+  const Matrix work = Matrix::allocate(Type::Double, {factors[0].order(), 1});
+  return estimate(factors[0].order(), [&](Vector& x, bool transposed) {
+    upload(x.data(), work.view());
+    for (std::size_t k = 0; k < factors.size(); ++k) {
+      substitute(transposed ? factors[factors.size() - 1 - k].flipped() : factors[k],
+                 {work.view()});
+    }
+    download(work.view(), x.data());
+  });
+}
+
+double estimate_norm(const View& inverse) {
+  Vector y(inverse.shape.rows);
+  return estimate(inverse.shape.rows, [&](Vector& x, bool transposed) {
+    std::fill(y.begin(), y.end(), 0);
+    for (Index col = 0; col < inverse.shape.cols; ++col) {
+      const double* column = inverse.doubles() + col * inverse.ld;
+      if (transposed) {
+        y[col] = std::transform_reduce(x.begin(), x.end(), column, 0.0);
+      } else {
+        for (std::size_t row = 0; row < y.size(); ++row) y[row] += column[row] * x[col];
+      }
+    }
+    x.swap(y);
+  });
 }
 
 ValuePtr condition_probes(Index order) { return noise({order, kProbes}); }
 
-// Let w be the sum of the inverse's rows, signed as in its heaviest column. Then |w'x| is at most
-// the norm of the solution for a probe x, and w has the norm of the inverse as an element. So one
-// probe falls short by the margin with a chance of about 1 / margin, and all seven with 1e-21.
 double inverse_norm_bound(const View& solved_probes) {
-  constexpr double kMargin = 1000;
-  return kMargin * backend().norm1(solved_probes, Part::All);
+  return kProbeMargin * backend().norm1(solved_probes, Part::All);
 }
 
 }  // namespace gpumat

@@ -9,13 +9,6 @@
 #include "ops/reduce.h"
 
 namespace gpumat {
-namespace {
-
-// Leaves room for sums of squares, and for the squares of rounding errors. A narrower range would
-// flush more of a matrix's small elements to zero.
-constexpr int kMaxExponent = 400;
-
-}  // namespace
 
 std::optional<Scaled> in_safe_range(const ValuePtr& x) {
   // Every caller goes on to store the matrix, and a deferred one of absurd size takes hours to

@@ -8,6 +8,10 @@
 
 namespace gpumat {
 
+// Leaves room for sums of squares, and for the squares of rounding errors. A narrower range would
+// flush more of a matrix's small elements to zero.
+constexpr int kMaxExponent = 400;
+
 // The matrix is their product.
 struct Scaled {
   ValuePtr value;  // Double

@@ -64,11 +64,7 @@ void check_condition(Lu& lu, double norm, double bound, double tol) {
   }
   if (!(tol > 0)) return;
   const double reciprocal = 1 / estimate_inverse_norm({lu.lower(), lu.upper()}) / norm;
-  if (reciprocal < tol) {
-    throw Error(ErrorKind::Singular,
-                "system is computationally singular: reciprocal condition number = " +
-                    format_number("%g", reciprocal));
-  }
+  if (reciprocal < tol) throw ill_conditioned(reciprocal);
 }
 
 // The inverse of LU. The factors go with the call, which makes room for the next copy.
@@ -115,8 +111,7 @@ ValuePtr solve_definite(Value& symmetric, double norm, const ValuePtr& b, double
   return clear ? x.solution() : nullptr;
 }
 
-ValuePtr back_substitute(Lu& lu, double norm, const ProbedSides& x, double tol) {
-  substitute(lu.upper(), x.all());
+ValuePtr checked_solution(Lu& lu, double norm, const ProbedSides& x, double tol) {
   ValuePtr solution = x.solution();
   check_condition(lu, norm, x.norm_bound(), tol);
   return solution;
@@ -124,12 +119,29 @@ ValuePtr back_substitute(Lu& lu, double norm, const ProbedSides& x, double tol) 
 
 }  // namespace
 
+Error ill_conditioned(double reciprocal) {
+  return {ErrorKind::Singular,
+          "system is computationally singular: reciprocal condition number = " +
+              format_number("%g", reciprocal)};
+}
+
+void substitute(Lu& lu, const View& b) {
+  backend().laswp(b, lu.pivots());
+  substitute(lu.lower(), {b});
+  substitute(lu.upper(), {b});
+}
+
+void check_solvable(Lu& lu, double norm, double tol) {
+  const Matrix probes = store(*condition_probes(lu.order()));
+  substitute(lu, probes.view());
+  check_condition(lu, norm, inverse_norm_bound(probes.view()), tol);
+}
+
 ValuePtr solve(Lu lu, double norm, const ValuePtr& b, double tol) {
   if (!b) return inverse(std::move(lu), norm, tol);
   const ProbedSides x(b);
-  backend().laswp(x.all().view, lu.pivots());
-  substitute(lu.lower(), x.all());
-  return back_substitute(lu, norm, x, tol);
+  substitute(lu, x.all().view);
+  return checked_solution(lu, norm, x, tol);
 }
 
 ValuePtr solve(const ValuePtr& a, const ValuePtr& b, double tol) {
@@ -151,7 +163,8 @@ ValuePtr solve(const ValuePtr& a, const ValuePtr& b, double tol) {
   const ProbedSides x(b, order);
   evaluate(*a, x.matrix().view().block({0, 0, a->shape()}));
   Lu lu(x.matrix());
-  return back_substitute(lu, norm, x, tol);
+  substitute(lu.upper(), x.all());
+  return checked_solution(lu, norm, x, tol);
 }
 
 }  // namespace gpumat

@@ -28,6 +28,13 @@ Index first_zero(const View& a) {
   return zero == diagonal.end() ? 0 : zero - diagonal.begin() + 1;
 }
 
+void check_diagonal(const View& a) {
+  if (const Index zero = first_zero(a)) {
+    throw Error(ErrorKind::Singular, "singular matrix in 'backsolve'. First zero in diagonal [" +
+                                         std::to_string(zero) + "]");
+  }
+}
+
 // Halving the triangle leaves nearly all the work to large products.
 void substitute(const Triangle& a, const Oriented& b) {
   const Blocking sizes = blocking();
@@ -77,10 +84,7 @@ ValuePtr triangular_solve(const ValuePtr& a, const ValuePtr& b, Index order, Par
   const TriangularMatrix matrix(a, order, part);
   const Triangle& triangle = matrix.triangle();
   const Matrix x = scratch_copy(*b, {order, b->shape().cols});
-  if (const Index zero = first_zero(triangle.matrix.view)) {
-    throw Error(ErrorKind::Singular, "singular matrix in 'backsolve'. First zero in diagonal [" +
-                                         std::to_string(zero) + "]");
-  }
+  check_diagonal(triangle.matrix.view);
   if (x.shape().empty()) return stored(x);
   substitute(transposed ? triangle.flipped() : triangle, {x.view()});
   // With few right-hand sides, scanning the triangle would cost as much as the solve.

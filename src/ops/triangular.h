@@ -20,6 +20,8 @@ class TriangularMatrix {
 
 // The position, counting from one, of the first zero on the diagonal; zero if there is none.
 Index first_zero(const View& a);
+// Throws the error of backsolve() if there is one.
+void check_diagonal(const View& a);
 
 // b = inverse(a) b, where neither is empty. For b inverse(a), flip both.
 void substitute(const Triangle& a, const Oriented& b);

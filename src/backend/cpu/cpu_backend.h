@@ -1,11 +1,13 @@
 #pragma once
 
 #include "backend/backend.h"
+#include "backend/batch.h"
 #include "backend/qr.h"
 #include "backend/spectral.h"
 
 namespace gpumat {
 
+std::unique_ptr<BatchRoutines> make_cpu_batch(Backend& backend);
 std::unique_ptr<QrRoutines> make_cpu_qr();
 std::unique_ptr<SpectralRoutines> make_cpu_spectral();
 
@@ -25,6 +27,8 @@ class CpuBackend final : public Backend {
 
   void upload(const void* from, const View& to) override;
   void download(const View& from, void* to) override;
+  void upload_aside(const void* from, const View& to) override { upload(from, to); }
+  void download_aside(const View& from, void* to) override { download(from, to); }
   void* mailbox() override { return mailbox_; }
 
   bool evaluate(const Program& program, const View& out) override;
@@ -58,15 +62,20 @@ class CpuBackend final : public Backend {
   void syrk(const Oriented& a, const View& c, Part part, Into into) override;
   void trsm(const Triangle& a, const Oriented& b) override;
 
+  void gemm_pages(const OrientedPages& a, const OrientedPages& b, const Pages& c) override;
+  void mirror_pages(const Pages& c) override;
+
   void getrf(const View& a, const View& pivots, const Workspace& workspace) override;
   void laswp(const View& a, const View& pivots) override;
   Index potrf(const View& a, Part part, const Workspace& workspace) override;
 
+  BatchRoutines& batch() override { return *batch_; }
   QrRoutines& qr() override { return *qr_; }
   SpectralRoutines& spectral() override { return *spectral_; }
 
  private:
   double mailbox_[kMailboxBytes / sizeof(double)]{};
+  std::unique_ptr<BatchRoutines> batch_ = make_cpu_batch(*this);
   std::unique_ptr<QrRoutines> qr_ = make_cpu_qr();
   std::unique_ptr<SpectralRoutines> spectral_ = make_cpu_spectral();
 };

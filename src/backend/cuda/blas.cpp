@@ -43,6 +43,16 @@ void CudaBackend::gemm(const Oriented& a, const Oriented& b, const View& c, Into
   }
 }
 
+void CudaBackend::gemm_pages(const OrientedPages& a, const OrientedPages& b, const Pages& c) {
+  const double zero = 0;
+  check(cublasDgemmStridedBatched_64(main_.blas(), operation(a.transposed), operation(b.transposed),
+                                     c.shape().rows, c.shape().cols, a[0].shape().cols, &kOne,
+                                     a.pages.first.doubles(), a.pages.first.ld, a.pages.stride,
+                                     b.pages.first.doubles(), b.pages.first.ld, b.pages.stride,
+                                     &zero, c.first.doubles(), c.first.ld, c.stride, c.count),
+        "multiply");
+}
+
 void CudaBackend::syrk(const Oriented& a, const View& c, Part part, Into into) {
   const Index order = c.shape.rows;
   if (on_hopper() && order >= kMinOwnOrder && order <= kMaxGramOrder &&

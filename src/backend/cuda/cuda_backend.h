@@ -1,6 +1,7 @@
 #pragma once
 
 #include "backend/backend.h"
+#include "backend/batch.h"
 #include "backend/cuda/lane.h"
 #include "backend/cuda/libraries.h"
 #include "backend/cuda/owned.h"
@@ -10,6 +11,8 @@
 #include "backend/spectral.h"
 
 namespace gpumat::cuda {
+
+std::unique_ptr<BatchRoutines> make_batch(const Libraries& libraries);
 
 // The first visible card. Work that is not set aside goes to one stream, which keeps it in order.
 class CudaBackend final : public Backend {
@@ -29,6 +32,8 @@ class CudaBackend final : public Backend {
 
   void upload(const void* from, const View& to) override { transfers_.upload(from, to); }
   void download(const View& from, void* to) override { transfers_.download(from, to); }
+  void upload_aside(const void* from, const View& to) override { inward_.upload(from, to); }
+  void download_aside(const View& from, void* to) override { outward_.download(from, to); }
   void* mailbox() override { return mailbox_.get(); }
 
   bool evaluate(const Program& program, const View& out) override;
@@ -62,10 +67,17 @@ class CudaBackend final : public Backend {
   void syrk(const Oriented& a, const View& c, Part part, Into into) override;
   void trsm(const Triangle& a, const Oriented& b) override;
 
+  void gemm_pages(const OrientedPages& a, const OrientedPages& b, const Pages& c) override;
+  void mirror_pages(const Pages& c) override;
+
   void getrf(const View& a, const View& pivots, const Workspace& workspace) override;
   void laswp(const View& a, const View& pivots) override;
   Index potrf(const View& a, Part part, const Workspace& workspace) override;
 
+  BatchRoutines& batch() override {
+    if (!batch_) batch_ = make_batch(libraries_);
+    return *batch_;
+  }
   QrRoutines& qr() override { return *qr_; }
   SpectralRoutines& spectral() override { return *spectral_; }
 
@@ -83,7 +95,10 @@ class CudaBackend final : public Backend {
   Owned<cusolverDnHandle_t, cusolverDnDestroy> solver_;
   Owned<cusolverDnParams_t, cusolverDnDestroyParams> solver_options_;
   Transfers transfers_;
+  SideTransfers inward_;  // one for each direction, since the bus carries both at once
+  SideTransfers outward_;
   Libraries libraries_{};
+  std::unique_ptr<BatchRoutines> batch_;
   std::unique_ptr<QrRoutines> qr_;
   std::unique_ptr<SpectralRoutines> spectral_;
   bool has_hopper_kernels_ = false;

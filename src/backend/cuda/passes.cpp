@@ -71,6 +71,10 @@ void CudaBackend::mirror_lower(const View& a) {
   check(launch_mirror_lower(a, main_.stream()), "mirror a triangle");
 }
 
+void CudaBackend::mirror_pages(const Pages& c) {
+  check(launch_mirror_pages(c, main_.stream()), "mirror triangles");
+}
+
 void CudaBackend::keep_triangle(const View& a, Part part) {
   check(launch_keep_triangle(a, part, main_.stream()), "clear a triangle");
 }

@@ -3,6 +3,7 @@
 #include "backend/spectral.h"
 
 #include <algorithm>
+#include <climits>
 #include <string>
 #include <vector>
 
@@ -11,6 +12,7 @@
 #include "base/error.h"
 
 #define GPUMAT_HAS_GEEV (CUSOLVER_VERSION >= 11701)
+#define GPUMAT_HAS_SYEV_BATCHED (CUSOLVER_VERSION >= 11701)
 
 namespace gpumat::cuda {
 namespace {
@@ -61,6 +63,23 @@ class CudaSpectral final : public SpectralRoutines {
                kReal, values.data);
   }
 
+#if GPUMAT_HAS_SYEV_BATCHED
+  bool syevd_pages(const Pages& a, const View& values, bool wants_vectors,
+                   const Workspace& workspace) override {
+    // Its offsets are ints, and it refuses more pages than a grid has rows.
+    constexpr Index kMaxPages = 16384;
+    const Index most =
+        std::clamp<Index>(INT_MAX / static_cast<Index>(a.first.bytes()), 1, kMaxPages);
+    for (Index first = 0; first < a.count;) {
+      const Index done = syevd_some(a.range(first, std::min(most, a.count - first)),
+                                    values.doubles() + first * values.ld, wants_vectors, workspace);
+      if (done == 0) return false;
+      first += done;
+    }
+    return true;
+  }
+#endif
+
   Index geev([[maybe_unused]] const View& a, [[maybe_unused]] const View& values,
              [[maybe_unused]] const View& vectors,
              [[maybe_unused]] const Workspace& workspace) override {
@@ -92,6 +111,45 @@ class CudaSpectral final : public SpectralRoutines {
   }
 
  private:
+#if GPUMAT_HAS_SYEV_BATCHED
+  // Takes as many of the pages as cuSOLVER accepts, within a GiB of workspace. Returns their
+  // number, or zero if one did not converge.
+  Index syevd_some(const Pages& a, double* values, bool wants_vectors,
+                   const Workspace& workspace) const {
+    const char* action = "compute eigenvalues";
+    const auto call = [&](auto routine, auto... rest) {
+      return routine(libraries_.solver, libraries_.options, job_for(wants_vectors),
+                     CUBLAS_FILL_MODE_LOWER, a.shape().rows, kReal, a.first.data, a.first.ld, kReal,
+                     values, kReal, rest...);
+    };
+    std::size_t device_bytes = 0;
+    std::size_t host_bytes = 0;
+    const cusolverStatus_t status =
+        call(cusolverDnXsyevBatched_bufferSize, &device_bytes, &host_bytes, a.count);
+    if (a.count > 1 && (status != CUSOLVER_STATUS_SUCCESS || device_bytes > 1024 * kMiB)) {
+      return syevd_some(a.range(0, a.count / 2), values, wants_vectors, workspace);
+    }
+    check(status, action);
+
+    // Each page's `info` goes behind the workspace.
+    std::vector<int> infos(a.count);
+    const std::size_t info_bytes = infos.size() * sizeof(int);
+    const Index offset = round_up(static_cast<Index>(device_bytes), 256);
+    auto* on_device = static_cast<char*>(workspace(offset + info_bytes));
+    auto* reports = reinterpret_cast<int*>(on_device + offset);
+    std::vector<char> on_host(host_bytes);
+    check(cudaMemsetAsync(reports, 0, info_bytes, libraries_.stream), action);
+    check(call(cusolverDnXsyevBatched, on_device, device_bytes, on_host.data(), host_bytes, reports,
+               a.count),
+          action);
+    check(cudaMemcpyAsync(infos.data(), reports, info_bytes, cudaMemcpyDeviceToHost,
+                          libraries_.stream),
+          action);
+    check(cudaStreamSynchronize(libraries_.stream), action);
+    return std::count(infos.begin(), infos.end(), 0) == a.count ? a.count : 0;
+  }
+#endif
+
   // A routine and its query for workspace take the same arguments, up to the type of arithmetic.
   // The query is where cuSOLVER refuses a size, which depends on its version.
   template <class Query, class Routine, class... Arguments>

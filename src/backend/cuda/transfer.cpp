@@ -67,11 +67,17 @@ void in_parallel(int threads, Work work) {
   for (auto& other : others) other.get();
 }
 
+cudaStream_t new_stream() {
+  cudaStream_t stream = nullptr;
+  check(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking), "create a stream");
+  return stream;
+}
+
 }  // namespace
 
 void Transfers::create_stages() {
-  const std::size_t count =
-      std::size_t{2} * std::clamp(std::thread::hardware_concurrency(), 1U, kMaxThreads);
+  const unsigned cores = std::min(std::thread::hardware_concurrency(), kMaxThreads);
+  const std::size_t count = std::size_t{2} * std::max(cores / sharers_, 1U);
   void* memory = nullptr;
   if (cudaMallocHost(&memory, count * kStageBytes) != cudaSuccess) {
     cudaGetLastError();  // WSL2 rations pinned memory; pageable copies still work
@@ -150,6 +156,19 @@ void Transfers::download(const View& from, void* to) {
       tile = following;
     }
   });
+}
+
+SideTransfers::SideTransfers() : stream_(new_stream()), transfers_(stream_.get(), /*sharers=*/2) {}
+
+void SideTransfers::upload(const void* from, const View& to) {
+  const std::lock_guard<std::mutex> lock(turn_);
+  transfers_.upload(from, to);
+  check(cudaStreamSynchronize(stream_.get()), "upload");
+}
+
+void SideTransfers::download(const View& from, void* to) {
+  const std::lock_guard<std::mutex> lock(turn_);
+  transfers_.download(from, to);
 }
 
 }  // namespace gpumat::cuda

@@ -2,6 +2,7 @@
 
 #include <cuda_runtime_api.h>
 
+#include <mutex>
 #include <vector>
 
 #include "backend/cuda/owned.h"
@@ -13,7 +14,9 @@ namespace gpumat::cuda {
 // at a fifth of the bus's speed; here several threads stage tiles through pinned buffers.
 class Transfers {
  public:
-  explicit Transfers(cudaStream_t stream) : stream_(stream) {}
+  // `sharers` is how many such objects will divide the processor's cores between them.
+  explicit Transfers(cudaStream_t stream, unsigned sharers = 1)
+      : stream_(stream), sharers_(sharers) {}
 
   void upload(const void* from, const View& to);
   void download(const View& from, void* to);
@@ -33,10 +36,25 @@ class Transfers {
   void wait(const char* action) const;
 
   cudaStream_t stream_;
+  unsigned sharers_;
   Owned<void*, cudaFreeHost> pinned_;
   std::vector<Stage> stages_;  // two a thread: one is filled while the other is on the bus
   std::size_t uploads_ = 0;
   bool tried_pinning_ = false;
+};
+
+// Copies on a stream of their own, for any thread. Each is complete on return.
+class SideTransfers {
+ public:
+  SideTransfers();
+
+  void upload(const void* from, const View& to);
+  void download(const View& from, void* to);
+
+ private:
+  Owned<cudaStream_t, cudaStreamDestroy> stream_;
+  Transfers transfers_;
+  std::mutex turn_;  // a finalizer may start one batch in the middle of another
 };
 
 }  // namespace gpumat::cuda

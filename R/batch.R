@@ -1,0 +1,113 @@
+#' Linear algebra on many matrices at once
+#'
+#' Each function does to every page of an n x m x pages array what its namesake
+#' in base R does to a matrix. `vignette("batches")` walks through their use.
+#'
+#' An argument is a [gpuArray], an ordinary array of three dimensions, or a list
+#' of matrices of one size. A single matrix or vector is used for every page, and
+#' a single `a` is factorised only once. If no argument has pages, the result has
+#' one.
+#'
+#' If any argument is on the device, so is the result. Otherwise it is an
+#' ordinary array. Ordinary arrays pass through the device in chunks, whose
+#' transfers overlap the work, so they may be larger than its memory.
+#'
+#' Each page has the dimnames that base R would give it, and the pages keep their
+#' names. Small pages are factorised together, and large ones in turn.
+#'
+#' @section Pages that fail:
+#' A page fails where base R would raise an error: if it is singular, or for
+#' `batch_chol()` not positive definite, or for `batch_eigen()` not finite. That
+#' has no effect on the other pages. Once all are done, one error gives the cause
+#' for the first, and lists them all in its field `pages`. Its class is
+#' `gpumat_singular_error`, `gpumat_indefinite_error` or, for `batch_eigen()`,
+#' `gpumat_argument_error`. With `on_failure = "NA"`, there is no error, and the
+#' results for those pages are `NA`.
+#'
+#' A page with `NA`, `NaN` or `Inf` is given to base R, since the answer then
+#' depends on R's version and its LAPACK. That is far slower than the other pages.
+#'
+#' @section Progress:
+#' A long call can be interrupted, and reports its progress in at most 20
+#' messages of class `gpumat_progress`. The option `gpumat.progress` is the least
+#' number of seconds before each, by default 2; `FALSE` turns them off.
+#'
+#' @param a,r,x,y Pages, or a single matrix. Those to be factorised are square.
+#'   In a product, a vector is a row or a column, whichever conforms.
+#' @param b The right-hand sides, as is `x` in `batch_backsolve()`. If `b` is
+#'   missing, the results are the inverses. For a different vector on each page,
+#'   give an n x 1 x pages array.
+#' @param tol The least reciprocal condition number to accept; 0 skips the check.
+#' @param on_failure `"error"` or `"NA"`.
+#' @param upper.tri,transpose As in [backsolve()].
+#' @param logarithm Whether to return the logarithms of the moduli, and the signs.
+#' @param only.values Whether to leave out the vectors.
+#' @return An array with a page for each page of the arguments, except that:
+#' * For a vector of right-hand sides, it is a matrix with a column for each page.
+#' * `batch_det()` returns a classless vector, or with `logarithm = TRUE` a list
+#'   of two, `modulus` and `sign`.
+#' * `batch_eigen()` returns a list of `values`, a matrix with a falling column
+#'   for each page, and `vectors`. It takes the pages as symmetric and uses their
+#'   lower triangles, as `eigen(symmetric = TRUE)` does. The vectors match base
+#'   R's up to sign, and up to a change of basis for a repeated eigenvalue.
+#'
+#' The pages of `batch_crossprod(x)` are exactly symmetric.
+#' @seealso [gpuArray]
+#' @examples
+#' a <- as.gpuArray(array(rnorm(3 * 3 * 100), c(3, 3, 100)))
+#' x <- batch_solve(a, c(1, 2, 3))
+#' a[, , 7] %*% x[, 7]
+#'
+#' r <- batch_chol(batch_crossprod(a))
+#' all.equal(batch_det(r), abs(batch_det(a)))
+#'
+#' a[, , c(4, 9)] <- 0
+#' tryCatch(batch_solve(a), gpumat_singular_error = function(e) e$pages)
+#' which(is.na(batch_solve(a, on_failure = "NA")[1, 1, ]))
+#' @name batch
+NULL
+
+#' @rdname batch
+#' @export
+batch_solve <- function(a, b, tol = .Machine$double.eps, on_failure = "error") {
+  has_b <- !missing(b)
+  cpp_batch_solve(a, if (has_b) b, has_b, tol, on_failure, function(a, b) {
+    list(if (has_b) base::solve(a, b, tol = tol) else base::solve(a, tol = tol))
+  })
+}
+
+#' @rdname batch
+#' @export
+batch_chol <- function(x, on_failure = "error") {
+  cpp_batch_chol(x, on_failure, function(x, ...) list(base::chol(x)))
+}
+
+#' @rdname batch
+#' @export
+batch_backsolve <- function(r, x, upper.tri = TRUE, transpose = FALSE, on_failure = "error") {
+  cpp_batch_backsolve(r, x, upper.tri, transpose, on_failure, function(r, x) {
+    list(base::backsolve(r, x, upper.tri = upper.tri, transpose = transpose))
+  })
+}
+
+#' @rdname batch
+#' @export
+batch_det <- function(x, logarithm = FALSE) {
+  cpp_batch_det(x, logarithm, function(x, ...) base::determinant(x))
+}
+
+#' @rdname batch
+#' @export
+batch_matmul <- function(x, y) cpp_batch_product(x, y, FALSE)
+
+#' @rdname batch
+#' @export
+batch_crossprod <- function(x, y = NULL) cpp_batch_product(x, y, TRUE)
+
+#' @rdname batch
+#' @export
+batch_eigen <- function(x, only.values = FALSE, on_failure = "error") {
+  cpp_batch_eigen(x, only.values, on_failure, function(x, ...) {
+    base::eigen(x, symmetric = TRUE, only.values = only.values)[seq_len(2L - only.values)]
+  })
+}

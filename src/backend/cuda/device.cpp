@@ -119,7 +119,8 @@ CudaBackend::CudaBackend()
   check(cusolverDnCreateParams(&options), "start cuSOLVER");
   solver_options_.reset(options);
 
-  libraries_ = {main_.stream(), main_.blas(), solver, options, main_.processors(), report_.get()};
+  libraries_ = {main_.stream(),     main_.blas(),    solver,       options,
+                main_.processors(), main_.scratch(), report_.get()};
   qr_ = make_qr(libraries_);
   spectral_ = make_spectral(libraries_);
   has_hopper_kernels_ =

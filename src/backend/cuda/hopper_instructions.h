@@ -5,6 +5,7 @@
 #include <cstdint>
 
 #include "backend/cuda/hopper.h"
+#include "backend/cuda/warp.h"
 
 // CUDA 12.0 lacks some of the instructions.
 #define GPUMAT_HAS_HOPPER (CUDART_VERSION >= 12010)
@@ -17,9 +18,6 @@
 #endif
 
 namespace gpumat::cuda {
-
-constexpr int kWarp = 32;
-constexpr unsigned kAllLanes = ~0U;
 
 // A kernel starts by testing this, which leaves it empty in the code for other cards.
 __device__ __forceinline__ bool is_hopper_code() {
@@ -70,18 +68,6 @@ __device__ __forceinline__ void await_previous_kernel() {
   asm volatile("griddepcontrol.launch_dependents;");
 }
 
-__device__ __forceinline__ std::uint32_t shared_address(const void* pointer) {
-  return static_cast<std::uint32_t>(__cvta_generic_to_shared(pointer));
-}
-
-// The same shared object, at an address that the compiler has to keep in a register. It would
-// otherwise work the address out at each use, from a special register that is slow to read.
-template <class T>
-__device__ __forceinline__ T* pinned(T* shared) {
-  return static_cast<T*>(
-      __cvta_shared_to_generic(__shfl_sync(kAllLanes, shared_address(shared), 0)));
-}
-
 // A barrier in shared memory that counts the bytes of asynchronous copies. It serves one round of
 // them after another.
 class Delivery {
@@ -122,52 +108,6 @@ class Delivery {
 
  private:
   std::uint64_t state_;
-};
-
-// The tensor cores' product of a 16 x 8 block and an 8 x 8 one, which a warp holds in fragments.
-// The functions that fill and read them take a function of a row and a column of the block.
-struct Fragment {
-  __device__ static int row() { return threadIdx.x % kWarp / 4; }
-  __device__ static int col() { return threadIdx.x % 4; }
-};
-
-struct LeftFragment : Fragment {
-  double at[4];
-
-  template <class Element>
-  __device__ __forceinline__ void load(Element element) {
-#pragma unroll
-    for (int e = 0; e < 4; ++e) at[e] = element(row() + e % 2 * 8, col() + e / 2 * 4);
-  }
-};
-
-// Of the transposed block: its columns too are the index that the product sums over.
-struct RightFragment : Fragment {
-  double at[2];
-
-  template <class Element>
-  __device__ __forceinline__ void load(Element element) {
-#pragma unroll
-    for (int e = 0; e < 2; ++e) at[e] = element(row(), col() + e * 4);
-  }
-};
-
-struct SumFragment : Fragment {
-  double at[4] = {};
-
-  __device__ __forceinline__ void add(const LeftFragment& a, const RightFragment& b) {
-    asm volatile(
-        "mma.sync.aligned.m16n8k8.row.col.f64.f64.f64.f64 {%0,%1,%2,%3}, {%4,%5,%6,%7}, {%8,%9}, "
-        "{%0,%1,%2,%3};"
-        : "+d"(at[0]), "+d"(at[1]), "+d"(at[2]), "+d"(at[3])
-        : "d"(a.at[0]), "d"(a.at[1]), "d"(a.at[2]), "d"(a.at[3]), "d"(b.at[0]), "d"(b.at[1]));
-  }
-
-  template <class Visit>
-  __device__ __forceinline__ void for_each(Visit visit) {
-#pragma unroll
-    for (int e = 0; e < 4; ++e) visit(row() + e / 2 * 8, 2 * col() + e % 2, at[e]);
-  }
 };
 
 }  // namespace gpumat::cuda

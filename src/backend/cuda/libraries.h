@@ -27,7 +27,8 @@ struct Libraries {
   cusolverDnHandle_t solver;
   cusolverDnParams_t options;
   int processors;
-  void* report;  // one number in device memory, through which a kernel or cuSOLVER reports
+  void* scratch;  // the stream's, as Lane has it
+  void* report;   // one number in device memory, through which a kernel or cuSOLVER reports
 
   template <class T>
   T* report_as() const {

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 
+#include "backend/cuda/fragments.h"
 #include "backend/cuda/hopper_instructions.h"
 #include "backend/cuda/lu_strip.h"
 

@@ -3,10 +3,10 @@
 // memory. Rows stay where they are, and only note the place that the swaps have given them.
 
 #include <algorithm>
-#include <climits>
 
 #include "backend/cuda/hopper_instructions.h"
 #include "backend/cuda/lu_strip.h"
+#include "backend/cuda/pivot_search.h"
 
 namespace gpumat::cuda {
 namespace {
@@ -14,16 +14,6 @@ namespace {
 constexpr int kThreads = 256;
 constexpr int kWarps = kThreads / kWarp;
 constexpr int kPhase = 8;  // columns between two reductions of the width that is worked on
-
-// A row's claim to be the pivot. The bits of its element's size order as the sizes do.
-struct alignas(16) Bid {
-  int high;  // of those bits; negative for no claim
-  int place;
-  double element;
-
-  // Away from the ends of the range of exponents.
-  __device__ bool has_safe_reciprocal() const { return high >= 0x00200000 && high < 0x7fc00000; }
-};
 
 struct Message {
   Bid bid;
@@ -41,37 +31,6 @@ struct Exchange {
   Message inboxes[4][kMaxStripBlocks];
   Delivery deliveries[kMaxStripWidth];  // one for each column
 };
-
-// The bit of the lane with the largest bid; of equal ones the topmost, as in LAPACK.
-__device__ __forceinline__ unsigned best_lane(const Bid& bid) {
-  const auto largest = [](int number) {
-    asm volatile("redux.sync.max.s32 %0, %0, 0xffffffff;" : "+r"(number));
-    return number;
-  };
-  const int high = largest(bid.high);
-  unsigned lanes = __ballot_sync(kAllLanes, bid.high == max(high, 0));
-  if (__builtin_expect((lanes & (lanes - 1)) != 0, false)) {
-    const int low = bid.high == high ? __double2loint(bid.element) ^ INT_MIN : INT_MIN;
-    const int height = largest(low) == low && bid.high == high ? -bid.place : INT_MIN;
-    lanes = __ballot_sync(kAllLanes, largest(height) == height);
-  }
-  return lanes;
-}
-
-// The same among the first so many of some bids.
-__device__ __forceinline__ unsigned best_of_first(Bid bid, unsigned count) {
-  if (threadIdx.x % kWarp >= count) bid.high = -1;
-  return best_lane(bid);
-}
-
-// Division's own sequence, without its branch for extreme exponents.
-__device__ __forceinline__ double reciprocal(double x) {
-  double y = 0;
-  asm("rcp.approx.ftz.f64 %0, %1;" : "=d"(y) : "d"(x));
-  const double error = fma(-x, y, 1.0);
-  y = fma(y, fma(error, error, error), y);
-  return fma(y, fma(-x, y, 1.0), y);
-}
 
 __device__ __noinline__ inline double quotient(double x, double pivot) {
   return pivot == 0 ? x : x / pivot;
@@ -150,26 +109,12 @@ class Rows {
     return finished_[(col * kRows + r) * kThreads];
   }
 
-  __device__ __forceinline__ Bid own_bid(int col) const {
-    Bid bid{};
-    long long largest = 0;
-#pragma unroll
-    for (int r = 0; r < kRows; ++r) {
-      const long long size = place_[r] >= col ? __double_as_longlong(next_[r]) & LLONG_MAX : -1;
-      if (r == 0 || size > largest || (size == largest && place_[r] < bid.place)) {
-        largest = size;
-        bid = {static_cast<int>(size >> 32), place_[r], next_[r]};
-      }
-    }
-    return bid;
-  }
-
   // Puts the block's best row in its outbox.
   template <int kLive>
   __device__ __forceinline__ void nominate(int col) {
     const unsigned lane = threadIdx.x % kWarp;
     const unsigned warp = threadIdx.x / kWarp;
-    const Bid own = own_bid(col);
+    const Bid own = best_own_bid(place_, col, [&](int r) { return next_[r]; });
     const unsigned leader = best_lane(own);
     if (leader >> lane & 1 || (leader == 0 && lane == 0)) exchange_.bids[warp] = own;
     __syncthreads();
@@ -244,7 +189,7 @@ class Rows {
 #pragma unroll
     for (int r = 0; r < kRows; ++r) {
       if (place_[r] == winner.place) chosen_at_[r] = winner.place;
-      place_[r] = place_[r] == winner.place ? col : place_[r] == col ? winner.place : place_[r];
+      place_[r] = place_after_swap(place_[r], winner.place, col);
       const bool is_below = place_[r] > col;
       finished(r, col) = is_below ? multipliers_[r] : next_[r];
       if (!is_below) multipliers_[r] = 0;

@@ -4,6 +4,7 @@
 // 128, and the block four threads for each.
 
 #include "backend/cuda/driver.h"
+#include "backend/cuda/fragments.h"
 #include "backend/cuda/hopper_instructions.h"
 
 namespace gpumat::cuda {

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cfloat>
 
+#include "backend/cuda/progress.h"
 #include "backend/cuda/tile_product.h"
 
 namespace gpumat::cuda {
@@ -77,22 +78,10 @@ __device__ __forceinline__ void await_fetches() {
   __syncthreads();
 }
 
-// What one thread finds, for the whole block.
-template <class Find>
-__device__ __forceinline__ int from_first_thread(int& notice, Find find) {
-  __syncthreads();
-  if (threadIdx.x == 0) notice = find();
-  __syncthreads();
-  return notice;
-}
-
-// Waits until a row has more than `done` finished tiles, and returns how many.
-__device__ __forceinline__ int progress_past(const int* progress, int done) {
-  int now = 0;
-  do {
-    asm volatile("ld.acquire.gpu.global.s32 %0, [%1];" : "=r"(now) : "l"(progress) : "memory");
-  } while (now <= done);
-  asm volatile("fence.proxy.async.global;" ::: "memory");  // the copy engine reads those tiles
+// The copy engine reads the tiles that a row has finished.
+__device__ __forceinline__ int tiles_past(const int* progress, int done) {
+  const int now = progress_past(progress, done);
+  asm volatile("fence.proxy.async.global;" ::: "memory");
   return now;
 }
 
@@ -279,8 +268,8 @@ __device__ __forceinline__ void finish_tile(const System& system, TilePlace plac
   bool divides = !factorises && invert_diagonal(tiles.lower, has_diagonal_element);
   for (int done = 0, ready = 0; done < place.col; done = ready) {
     ready = from_first_thread(tiles.notice, [&] {
-      const int own = progress_past(system.progress + place.row, done);
-      return factorises && !on_diagonal ? min(own, progress_past(system.progress + place.col, done))
+      const int own = tiles_past(system.progress + place.row, done);
+      return factorises && !on_diagonal ? min(own, tiles_past(system.progress + place.col, done))
                                         : own;
     });
     product.add(tiles.ring, rounds, column(done, kDepth), (ready - done) * (kTile / kDepth),
@@ -302,7 +291,7 @@ __device__ __forceinline__ void finish_tile(const System& system, TilePlace plac
   } else {
     if (factorises) {
       from_first_thread(tiles.notice,
-                        [&] { return progress_past(system.progress + place.col, place.col); });
+                        [&] { return tiles_past(system.progress + place.col, place.col); });
       fetch(tiles.lower, system.lower, left, left);
       await_fetches();
       divides = invert_diagonal(tiles.lower, has_diagonal_element);
@@ -319,11 +308,7 @@ __device__ __forceinline__ void finish_tile(const System& system, TilePlace plac
             if (exists && (!on_diagonal || i >= j)) *to = from;
           });
   __syncthreads();
-  if (threadIdx.x == 0) {
-    asm volatile("st.release.gpu.global.s32 [%0], %1;" ::"l"(system.progress + place.row),
-                 "r"(place.col + 1)
-                 : "memory");
-  }
+  if (threadIdx.x == 0) report_progress(system.progress + place.row, place.col + 1);
 }
 
 __host__ __device__ int count_tiles(const System& system) {

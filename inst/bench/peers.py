@@ -13,7 +13,7 @@ import sys
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import lru_cache, partial
 from importlib import import_module
 from pathlib import Path
 from typing import Any
@@ -39,7 +39,15 @@ INPUTS = {
     "upload": ("host",),
     "product_loop": ("general", "rotation"),
     "add_loop": TWO,
+    "batch_solve": TWO,
+    "batch_solve_one": ("general", "column"),
+    "batch_solve_host": TWO,
+    "batch_chol": ("definite",),
+    "batch_backsolve": ("definite", "general"),
+    "batch_matmul": TWO,
+    "batch_eigen": ("definite",),
 }
+SAMPLE_ELEMENTS = 2**20
 
 with Path(__file__).with_name("vocabulary.csv").open() as file:
     VOCABULARY = {line["operation"]: line for line in csv.DictReader(file)}
@@ -58,6 +66,7 @@ class Peer:
     operations: Operations
     functions: Any  # what vocabulary.csv calls xp
     compile: Callable[[Callable[..., Any]], Callable[..., Any]] = lambda run: run
+    libraries: tuple[Callable[[], Any], ...] = ()  # each selects one, and the last the default
 
 
 def common_operations(linalg: Any) -> Operations:
@@ -82,6 +91,14 @@ def common_operations(linalg: Any) -> Operations:
         "chol": linalg.cholesky,
         "add": lambda a, b: a + b,
         "chain": lambda a, b: (a - b) * (a + b) / 2 + 1,
+        "batch_solve": linalg.solve,
+        "batch_solve_one": linalg.solve,
+        "batch_inverse": linalg.inv,
+        "batch_det": linalg.slogdet,
+        "batch_chol": linalg.cholesky,
+        "batch_matmul": lambda a, b: a @ b,
+        "batch_crossprod": lambda a: a.swapaxes(1, 2) @ a,
+        "batch_eigen": linalg.eigh,
     }
 
 
@@ -101,8 +118,14 @@ def load_torch() -> Peer:
             "forwardsolve": lambda a, b: torch.linalg.solve_triangular(a, b, upper=False),
             "diag": torch.diag,
             "transpose": lambda a: a.T.contiguous(),
+            "batch_backsolve": lambda r, b: torch.linalg.solve_triangular(r, b, upper=True),
+            "batch_t": lambda a: a.mT.contiguous(),
         },
         torch,
+        libraries=tuple(
+            partial(torch.backends.cuda.preferred_linalg_library, name)
+            for name in ("magma", "cusolver", "default")
+        ),
     )
 
 
@@ -121,6 +144,7 @@ def load_cupy() -> Peer:
             "forwardsolve": lambda a, b: linalg.solve_triangular(a, b, lower=True),
             "diag": lambda a: a.diagonal().copy(),
             "transpose": lambda a: cupy.ascontiguousarray(a.T),
+            "batch_t": lambda a: cupy.ascontiguousarray(a.swapaxes(1, 2)),
         },
         cupy,
     )
@@ -138,6 +162,8 @@ def load_jax() -> Peer:
         "forwardsolve": lambda a, b: linalg.solve_triangular(a, b, lower=True),
         "diag": jax.numpy.diag,
         "transpose": lambda a: a.T,
+        "batch_backsolve": linalg.solve_triangular,
+        "batch_t": lambda a: a.swapaxes(1, 2),
     }
     return Peer(
         f"JAX {jax.__version__}",
@@ -186,20 +212,61 @@ def make_input(peer: Peer, kind: str, size: str) -> Array:
     return peer.upload(numpy.linalg.qr(a)[0] if kind == "rotation" else a)
 
 
-def median_seconds(peer: Peer, run: Callable[..., Any], originals: list[Array]) -> float:
+def seconds_for(peer: Peer, run: Callable[..., Any], inputs: list[Array]) -> float:
+    peer.finish(inputs)
+    start = time.perf_counter()
+    result = run(*inputs)  # freeing it is not part of the time
+    peer.finish(result)
+    return time.perf_counter() - start
+
+
+def median_seconds(
+    peer: Peer,
+    run: Callable[..., Any],
+    originals: list[Array],
+    expand: Callable[[Array], Array] = lambda a: a,
+) -> float:
     """Every repetition gets inputs that nothing has seen, and ends when its result is complete."""
+
+    def renewed(a: Array) -> Array:
+        return expand(a * (1 + 1e-6 * (len(times) + 1))) if "float" in str(a.dtype) else a
+
     times: list[float] = []
     # The first repetition may compile, so it does not count towards the time allowed.
     while len(times) < 2 or sum(times[1:]) < (1.5 if len(times) < 7 else 0.25) and len(times) < 60:
-        scale = 1 + 1e-6 * (len(times) + 1)
-        fresh = [a * scale if "float" in str(a.dtype) else a for a in originals]
-        peer.finish(fresh)
-        start = time.perf_counter()
-        result = run(*fresh)
-        peer.finish(result)
-        times.append(time.perf_counter() - start)
-        del result  # freeing it is not part of the time
+        times.append(seconds_for(peer, run, [renewed(a) for a in originals]))
     return statistics.median(times[min(2, len(times) - 1) :])
+
+
+def sample_pages(kind: str, order: int, pages: int) -> Array:
+    shape = (pages, order, 1 if kind == "column" else order)
+    a = numpy.random.default_rng().uniform(-0.5, 0.5, shape)
+    return a + a.swapaxes(1, 2) + order * numpy.eye(order) if kind == "definite" else a
+
+
+def time_batch(peer: Peer, name: str, size: str) -> float:
+    """As in batches.R, the pages repeat a sample. The fastest of the peer's libraries is timed."""
+    order, _, pages = map(int, size.split("x"))
+    count = min(pages, max(SAMPLE_ELEMENTS // order**2, 3))
+    inputs = [sample_pages(kind, order, count) for kind in INPUTS.get(name, ("general",))]
+    inputs.append(numpy.arange(pages) % count)
+    *samples, picks = inputs if name.endswith("_host") else map(peer.upload, inputs)
+    run = peer.operations[name]
+
+    def trial(select: Callable[[], Any]) -> float:
+        select()
+        try:
+            return min(seconds_for(peer, run, [a[picks] for a in samples]) for _ in range(2))
+        except RuntimeError:  # this library has no room, or no such routine
+            return float("inf")
+
+    if not peer.libraries:
+        return median_seconds(peer, run, samples, lambda a: a[picks])
+    min(peer.libraries, key=trial)()
+    try:
+        return median_seconds(peer, run, samples, lambda a: a[picks])
+    finally:
+        peer.libraries[-1]()
 
 
 @lru_cache(maxsize=1)
@@ -236,7 +303,9 @@ def time_expression(peer: Peer, engine: str, name: str, size: str) -> float | No
 
 def main() -> None:
     peer = {"torch": load_torch, "cupy": load_cupy, "jax": load_jax}[sys.argv[1]]()
-    operations = peer.operations | {
+    solve = peer.operations["batch_solve"]
+    peer.operations |= {
+        "batch_solve_host": lambda a, b: peer.download(solve(peer.upload(a), peer.upload(b))),
         "upload": peer.upload,
         "download": peer.download,
         "product_loop": looped(peer, peer.operations["product"]),
@@ -246,11 +315,13 @@ def main() -> None:
     def measure(name: str, n: str) -> float | None:
         if "x" in n and name in VOCABULARY:
             return time_expression(peer, sys.argv[1], name, n)
-        if name not in operations:
+        if name not in peer.operations:
             return None
+        if name.startswith("batch_"):
+            return time_batch(peer, name, n)
         originals = [shared_input(peer, kind, n) for kind in INPUTS.get(name, ("general",))]
         steps = LOOP_STEPS if name.endswith("_loop") else 1
-        return median_seconds(peer, operations[name], originals) / steps
+        return median_seconds(peer, peer.operations[name], originals) / steps
 
     for row in sys.argv[2:]:
         name, n = row.split(":")

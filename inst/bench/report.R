@@ -4,7 +4,7 @@ peer_names <- c(torch = "PyTorch", cupy = "CuPy", jax = "JAX")
 
 engine_names <- c(
   gpumat = "gpumat", peer_names,
-  base = "base R", nvblas = "NVBLAS", `gpumat-cpu` = "gpumat, CPU"
+  base = "base R", forked = "base R, forked", nvblas = "NVBLAS", `gpumat-cpu` = "gpumat, CPU"
 )
 
 read_results <- function(file) {
@@ -35,12 +35,13 @@ peer_ratios <- function(times) {
 }
 
 # One line for each of rows.csv's operations that has three sizes or more of a
-# million elements: the geometric mean and the range of its "x peer" at those.
+# million elements, or of a batch: the geometric mean and the range of its "x peer" at those.
 mean_ratios <- function(results, vocabulary) {
   rows <- unique(results[!results$operation %in% vocabulary$operation, c("operation", "n")])
-  elements <- vapply(strsplit(rows$n, "x"), function(dim) prod(rep_len(as.double(dim), 2L)), 0)
+  extents <- strsplit(rows$n, "x")
+  elements <- vapply(extents, function(dim) prod(rep_len(as.double(dim), 2L)), 0)
   ratios <- peer_ratios(times_of(rows, results))
-  counted <- elements >= 1e6 & !is.na(ratios)
+  counted <- (elements >= 1e6 | lengths(extents) == 3L) & !is.na(ratios)
   ratios <- split(ratios[counted], factor(rows$operation, unique(rows$operation))[counted])
   ratios <- ratios[lengths(ratios) >= 3L]
   summarised <- function(f) round(vapply(ratios, f, 0), 2L)
@@ -58,7 +59,7 @@ results_table <- function(results, vocabulary, all_results = results) {
   times <- times_of(rows, results)
   columns <- c(stats::setNames(times, engine_names), list(
     `x peer` = peer_ratios(times),
-    `x base R` = times$base / times$gpumat,
+    `x base R` = pmin(times$base, times$forked, na.rm = TRUE) / times$gpumat,
     `% of copy` = share_of_copy(rows, times$gpumat, vocabulary, all_results)
   ))
   columns <- Filter(function(x) !all(is.na(x)), columns)

@@ -5,8 +5,8 @@
 #
 # --rows     picks lines of rows.csv by "operation:n", as in '^(chol|det):4096$',
 #            and of vocabulary.csv by "operation:ROWSxCOLUMNS", as in ':2003x1997'.
-# --engines  of gpumat, torch, cupy, jax, base, nvblas and gpumat-cpu. Those that
-#            this machine lacks are skipped.
+# --engines  of gpumat, torch, cupy, jax, base, forked, nvblas and gpumat-cpu. Those
+#            that this machine lacks are skipped.
 # --out      has one CSV file for each type of machine, which a run updates. The
 #            default is results/ in the working directory.
 # --refresh  times base R and NVBLAS again, even where they are on record.
@@ -29,7 +29,7 @@ vocabulary <- read_vocabulary(here)
 rows <- c(rows, vocabulary_rows(vocabulary))
 picked <- grep(option("rows", ""), rows, value = TRUE)
 if (length(picked) == 0L) stop("nothing matches --rows")
-engines <- option("engines", "gpumat,torch,cupy,jax,base,nvblas")
+engines <- option("engines", "gpumat,torch,cupy,jax,base,forked,nvblas")
 engines <- strsplit(engines, ",", fixed = TRUE)[[1L]]
 stopifnot(engines %in% names(engine_names))
 
@@ -79,6 +79,7 @@ run_worker <- function(engine, rows) {
     gpumat = in_r("gpumat", c(GPUMAT_BACKEND = "cuda")),
     `gpumat-cpu` = in_r("gpumat", c(GPUMAT_BACKEND = "cpu")),
     base = in_r("base"),
+    forked = in_r("forked", c(OPENBLAS_NUM_THREADS = "1")),
     nvblas = {
       env <- nvblas_environment()
       if (!is.null(env)) in_r("base", env, stderr = FALSE)
@@ -108,17 +109,27 @@ dir.create(dirname(file), showWarnings = FALSE, recursive = TRUE)
 results <- if (file.exists(file)) read_results(file)
 row_of <- function(results) paste(results$operation, results$n, sep = ":")
 
+# The processor would take minutes over the large sizes.
+is_for_processor <- function(engine, rows) {
+  extents <- lapply(strsplit(sub(".*:", "", rows), "x"), as.double)
+  is_square <- lengths(extents) == 1L
+  is_small <- vapply(extents, prod, 0) <= ifelse(is_square, 8192, 1e7)
+  is_host_batch <- startsWith(rows, "batch_solve_host:")
+  switch(engine,
+    base = is_small & lengths(extents) < 3L | is_host_batch,
+    forked = is_host_batch,
+    nvblas = is_small & is_square,
+    `gpumat-cpu` = is_small
+  )
+}
+
 for (engine in engines) {
   wanted <- picked
-  if (engine %in% c("base", "nvblas") && !"--refresh" %in% given) {
+  if (engine %in% c("base", "forked", "nvblas") && !"--refresh" %in% given) {
     wanted <- setdiff(wanted, row_of(results)[results$engine == engine])
   }
-  # The processor would take minutes over the large sizes.
-  if (engine %in% c("base", "nvblas", "gpumat-cpu")) {
-    extents <- lapply(strsplit(sub(".*:", "", wanted), "x"), as.double)
-    is_square <- lengths(extents) == 1L
-    is_small <- vapply(extents, prod, 0) <= ifelse(is_square, 8192, 1e7)
-    wanted <- wanted[is_small & (is_square | engine != "nvblas")]
+  if (!engine %in% c("gpumat", names(peer_names))) {
+    wanted <- wanted[is_for_processor(engine, wanted)]
   }
   timed <- if (length(wanted) > 0L) time_engine(engine, wanted, hardware)
   if (is.null(timed)) next

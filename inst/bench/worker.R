@@ -1,11 +1,12 @@
 # Times rows of the benchmark in R, and prints one line of CSV for each.
 #
-#   Rscript worker.R gpumat|base OPERATION:N ...
+#   Rscript worker.R gpumat|base|forked OPERATION:N ...
 #
 # peers.py has the same operations and the same method.
 
 here <- dirname(sub("^--file=", "", grep("^--file=", commandArgs(), value = TRUE)))
 source(file.path(here, "vocabulary.R"))
+source(file.path(here, "batches.R"))
 
 arguments <- commandArgs(TRUE)
 with_gpumat <- arguments[[1L]] == "gpumat"
@@ -112,14 +113,14 @@ now <- function() .Internal(Sys.time())
 
 # Every repetition gets inputs that nothing has seen, and ends when its result
 # is complete. The first ones warm up, unless they are slow.
-median_seconds <- function(run, originals) {
+median_seconds <- function(run, originals, expand = identity) {
   times <- numeric()
   began <- now()
   while (length(times) < 2L || (now() - began < 0.25 && length(times) < 60L) ||
            (sum(times) < 1.5 && length(times) < 7L)) {
     scale <- 1 + 1e-6 * (length(times) + 1L)
-    fresh <- finish(lapply(originals, function(x) if (is.double(x)) x * scale else x))
-    times <- c(times, seconds_for(run, fresh))
+    renewed <- function(x) if (is.double(x)) expand(x * scale) else x
+    times <- c(times, seconds_for(run, finish(lapply(originals, renewed))))
   }
   median(times[-seq_len(min(2L, length(times) - 1L))])
 }
@@ -148,6 +149,11 @@ time_expression <- function(name, dim) {
   originals <- mget(entry$inputs, input("vocabulary", dim))
   median_seconds(compiler::cmpfun(entry$run), finish(originals)) / entry$steps
 }
+
+time_batch <- function(name, dim) {
+  batch <- batch_row(name, dim, arguments[[1L]])
+  median_seconds(compiler::cmpfun(batch$run), finish(batch$samples), batch$expand)
+}
 # nolint end
 
 # A loop whose results total ten times the pool's limit, with no call of gc().
@@ -171,8 +177,11 @@ time_temporaries <- function(n) {
 }
 
 measure <- function(name, n) {
-  dim <- rep_len(as.integer(strsplit(n, "x")[[1L]]), 2L)
-  if (!with_gpumat && name %in% c("upload", "download", "temporaries", "lu_solve")) {
+  extents <- as.integer(strsplit(n, "x")[[1L]])
+  dim <- rep_len(extents, 2L)
+  if (length(extents) == 3L) {
+    list(seconds = time_batch(name, extents), note = "")
+  } else if (!with_gpumat && name %in% c("upload", "download", "temporaries", "lu_solve")) {
     NULL
   } else if (name == "temporaries") {
     time_temporaries(as.integer(n))

@@ -23,13 +23,15 @@ as_pages <- function(wrapped, name) {
   as_plain_numbers(to_host(x))
 }
 
+is_time_limit <- function(condition) {
+  limits <- sprintf("reached %s time limit", c("elapsed", "CPU", "session elapsed", "session CPU"))
+  conditionMessage(condition) %in% gettext(limits, domain = "R")
+}
+
 # What base R makes of a page: f's list of results, or the message of its error.
 results_or_cause <- function(f, a, b) {
-  # A time limit is an error too, but no fault of the page's.
-  limits <- c("reached elapsed time limit", "reached CPU time limit")
-  limits <- gettext(c(limits, sub("reached", "reached session", limits)), domain = "R")
   tryCatch(f(a, b), error = function(condition) {
-    if (conditionMessage(condition) %in% limits) stop(condition)
+    if (is_time_limit(condition)) stop(condition)
     conditionMessage(condition)
   })
 }

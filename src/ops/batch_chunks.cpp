@@ -17,11 +17,13 @@ namespace {
 // Small pages are limited by memory and latency, and none is as fast as a large product.
 constexpr double kFlopsPerByte = 32;
 constexpr double kSlowness = 4;
-constexpr double kMaxChunkPages = 1 << 24;  // each has a verdict
+constexpr double kMaxChunkPages = 1 << 24;
+constexpr double kScratchBytesPerPage = 16;  // for its verdict and the like
 
 // Nothing overlaps the first upload or the last download, so a stream should have many chunks. Each
 // must repay starting its threads, and give the device enough pages.
 constexpr double kStreamChunks = 16;
+constexpr double kMinStreamPages = 32;
 constexpr double kMinStreamBytes = 32 * kMiB;
 constexpr double kMaxStreamBytes = 512 * kMiB;
 constexpr double kMaxCopiedBytes = 1024 * kMiB;  // of inputs that are converted or computed
@@ -121,9 +123,9 @@ class Inlet {
 // The memory that the chunks of a batch pass through.
 class Conveyor {
  public:
-  Conveyor(const Batch& batch, double flops)
+  Conveyor(const Batch& batch, double flops, Index grain)
       : batch_(batch), inlets_(batch.inputs.begin(), batch.inputs.end()) {
-    size_ = choose_size(flops);
+    size_ = choose_size(flops, grain);
     const int slots = size_ < batch.count ? 2 : 1;
     for (Inlet& inlet : inlets_) inlet.allocate(size_, slots);
     for (std::size_t k = 0; k < batch.outputs.size(); ++k) {
@@ -170,7 +172,7 @@ class Conveyor {
     return {turn, turn * size_, std::min(size_, batch_.count - turn * size_)};
   }
 
-  Index choose_size(double flops) const {
+  Index choose_size(double flops, Index grain) const {
     double touched = 0;
     double streamed = 0;
     double copied = 0;
@@ -186,14 +188,17 @@ class Conveyor {
     }
     const auto count = static_cast<double>(batch_.count);
     const double stream_bytes =
-        std::clamp(count * streamed / kStreamChunks, kMinStreamBytes, kMaxStreamBytes);
+        std::clamp(std::max(count / kStreamChunks, kMinStreamPages) * streamed, kMinStreamBytes,
+                   kMaxStreamBytes);
     const double step = has_forced_blocks()
                             ? kForcedChunkPages
                             : blocking().step_flops / (kSlowness * flops + kFlopsPerByte * touched);
     // A limit that does not apply is infinite.
     const double most =
         std::min({count, step, kMaxChunkPages, stream_bytes / streamed, kMaxCopiedBytes / copied});
-    const Index fitting = pages_that_fit(static_cast<Index>(most), 2 * streamed + copied);
+    const Index fitting =
+        pages_that_fit(static_cast<Index>(most), 2 * streamed + copied + kScratchBytesPerPage);
+    if (grain > 1 && grain <= fitting && fitting < batch_.count) return fitting / grain * grain;
     return ceil_div(batch_.count, ceil_div(batch_.count, fitting));  // leaves no small remainder
   }
 
@@ -242,10 +247,10 @@ View side_by_side(const Pages& pages) {
   return all;
 }
 
-void for_each_chunk(const Batch& batch, double flops,
-                    const std::function<void(const Chunk&)>& work) {
+void for_each_chunk(const Batch& batch, double flops, const std::function<void(const Chunk&)>& work,
+                    Index grain) {
   if (batch.count == 0) return;
-  const Conveyor conveyor(batch, flops);
+  const Conveyor conveyor(batch, flops, grain);
   for (const Copy& copy : conveyor.uploads(0)) upload(copy.host, copy.device);
   if (conveyor.turns() == 1) {
     work(conveyor.chunk(0));
@@ -272,8 +277,7 @@ Index pages_that_fit(Index wanted, double bytes_per_page) {
 
 void in_parts(const Chunk& chunk, Index& most, const std::function<void(const Chunk&)>& work) {
   for (Index first = 0; first < chunk.count;) {
-    const Index left = chunk.count - first;
-    const Index pages = ceil_div(left, ceil_div(left, most));
+    const Index pages = std::min(most, chunk.count - first);
     try {
       work(chunk.range(first, pages));
       first += pages;

@@ -53,9 +53,10 @@ struct Chunk {
 // The pages as one matrix. They must follow each other as those of an array do.
 View side_by_side(const Pages& pages);
 
-// `flops` is the cost of a page. The last chunk's work is waited for only to download a result.
-void for_each_chunk(const Batch& batch, double flops,
-                    const std::function<void(const Chunk&)>& work);
+// `flops` is the cost of a page, and a long chunk has a multiple of `grain` pages. The last chunk's
+// work is waited for only to download a result.
+void for_each_chunk(const Batch& batch, double flops, const std::function<void(const Chunk&)>& work,
+                    Index grain = 1);
 
 // As many of the wanted pages as take a third of the free pool; at least one. May collect garbage.
 Index pages_that_fit(Index wanted, double bytes_per_page);

@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <cmath>
 
 #include "backend/spectral.h"
@@ -17,7 +18,13 @@ namespace {
 
 // Beyond this, one page keeps a card busy.
 constexpr Index kMaxBatchedOrder = 1024;
-constexpr double kMaxWorkBytes = 256 * kMiB;
+// Of one call, which cannot be interrupted, and may be a loop over the pages.
+constexpr double kMaxCallBytes = 256 * kMiB;
+constexpr double kMaxCallPages = 8192;
+
+Index pages_per_call(Shape page) {
+  return static_cast<Index>(std::min(kMaxCallPages, kMaxCallBytes / bytes_of(Type::Double, page)));
+}
 
 // For each page, given as a column: whether it is finite, with a lower triangle that needs no
 // scaling. A factor of zero hides only the finite elements of the other triangle.
@@ -41,9 +48,7 @@ ValuePtr negated(const ValuePtr& x) { return minus(constant(Type::Double, x->sha
 class Eigensystems final : public PageFactorisation {
  public:
   Eigensystems(const Batch& batch, const BaseRoute& base)
-      : PageFactorisation(batch, base),
-        at_once_(static_cast<Index>(kMaxWorkBytes / bytes_of(Type::Double, batch.inputs[0].page))) {
-  }
+      : PageFactorisation(batch, base), per_call_(pages_per_call(batch.inputs[0].page)) {}
 
  private:
   bool wants_vectors() const { return batch().outputs.size() == 2; }
@@ -57,7 +62,8 @@ class Eigensystems final : public PageFactorisation {
 
   Unclear attempt(const Chunk& chunk) override {
     Unclear unclear;
-    in_parts(chunk, at_once_, [&](const Chunk& part) {
+    in_parts(chunk, per_call_, [&](const Chunk& part) {
+      batch().pause(part.first);
       const std::vector<int> finished = decompose(part);
       for (std::size_t page = 0; page < finished.size(); ++page) {
         if (finished[page] == 0) {
@@ -99,7 +105,7 @@ class Eigensystems final : public PageFactorisation {
     return finished;
   }
 
-  Index at_once_;
+  Index per_call_;
 };
 
 }  // namespace

@@ -14,6 +14,12 @@ namespace {
 
 constexpr Index kForcedPagesAtOnce = 3;
 
+Index pages_at_once(Index order) {
+  const BatchRoutines& routines = backend().batch();
+  if (order > routines.largest_order()) return 1;
+  return has_forced_blocks() ? kForcedPagesAtOnce : routines.pages_at_once(order);
+}
+
 ValuePtr copy_of(const View& page) {
   const Matrix matrix = Matrix::allocate(Type::Double, page.shape);
   copy({page}, matrix.view());
@@ -40,18 +46,22 @@ Detours& detours() {
 }
 
 PageFactorisation::PageFactorisation(const Batch& batch, BaseRoute base)
-    : batch_(batch), base_(std::move(base)), first_failure_(batch.count) {}
+    : batch_(batch),
+      base_(std::move(base)),
+      at_once_(pages_at_once(order())),
+      first_failure_(batch.count) {}
 
 bool PageFactorisation::can_batch() const {
   return order() <= largest_batched_order(backend().batch().largest_order());
 }
 
 Failures PageFactorisation::run(double flops) {
-  for_each_chunk(batch_, flops, [this](const Chunk& chunk) {
+  const auto work = [this](const Chunk& chunk) {
     const std::size_t earlier = failures_.pages.size();
     settle(chunk);
     blank_failures(chunk, earlier);
-  });
+  };
+  for_each_chunk(batch_, flops, work, at_once_);
   return std::move(failures_);
 }
 
@@ -73,9 +83,6 @@ void PageFactorisation::settle(const Chunk& chunk) {
 PageFactorisation::Unclear PageFactorisation::judge(
     const Chunk& chunk,
     const std::function<void(const Chunk&, Verdicts, const Workspace&)>& routine) {
-  if (at_once_ == 0) {
-    at_once_ = has_forced_blocks() ? kForcedPagesAtOnce : backend().batch().pages_at_once(order());
-  }
   const Matrix verdicts = Matrix::allocate(Type::Integer, {chunk.count, 1});
   const Workspace workspace = pooled_workspace();
   // A collection may run finalizers, which may use the mailbox. The flag then proves nothing.

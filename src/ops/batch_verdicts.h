@@ -85,7 +85,7 @@ class PageFactorisation {
 
   const Batch& batch_;
   BaseRoute base_;
-  Index at_once_ = 0;  // pages, once known
+  Index at_once_;  // pages
   Failures failures_;
   Index first_failure_;
 };

@@ -66,7 +66,7 @@ test_that("a long call reports its progress, as the option says", {
   }
   seen <- reports(0)
   expect_true(length(seen) %in% 10:20)
-  expect_match(conditionMessage(seen[[1]]), "^7 of 700 pages done, about [0-9]+ s to go")
+  expect_match(conditionMessage(seen[[1]]), "^6 of 700 pages done, about [0-9]+ s to go")
   expect_identical(conditionCall(seen[[1]]), quote(batch_solve(a)))
   expect_false(is.unsorted(vapply(seen, `[[`, 1, "done")))
   expect_length(reports(FALSE), 0)

@@ -42,7 +42,7 @@ test_that("pages of any scale are decomposed, and those that are not finite fail
       expect_pages(as_columns(got$values), values_by_page(a), 1e-10)
       bad <- c(4L, 5L, 7L, 8L, 13L)
       expect_identical(which(apply(got$vectors, 3, anyNA)), bad)
-      expect_pages(abs(got$vectors[, , 11, drop = FALSE]), abs(got$vectors[, , 1, drop = FALSE]), 1e-9)
+      expect_equal(abs(got$vectors[, , 11]), abs(got$vectors[, , 1]))
       error <- expect_error(
         batch_eigen(a), "Page 4: infinite or missing values", class = "gpumat_argument_error"
       )

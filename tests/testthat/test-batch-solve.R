@@ -144,9 +144,8 @@ test_that("one error names the singular pages, with base R's cause for the first
       for (x in list(a, as.gpuArray(a))) {
         error <- expect_error(batch_solve(x, rnorm(n)), class = "gpumat_singular_error")
         expect_identical(error$pages, bad)
-        expect_identical(
-          conditionMessage(error), paste("7 of 23 pages failed [2, 3, 7, 8, 15, ...]. Page 2:", cause)
-        )
+        listed <- "7 of 23 pages failed [2, 3, 7, 8, 15, ...]. Page 2:"
+        expect_identical(conditionMessage(error), paste(listed, cause))
         expect_identical(conditionCall(error), quote(batch_solve(x, rnorm(n))))
         expect_error(batch_solve(x[, , 3:8]), "Page 1: system is computationally singular")
         blanked <- plain(batch_solve(x, on_failure = "NA"))
@@ -211,7 +210,8 @@ test_that("singular and awkward pages have determinants too, however many there 
     for (n in c(1, 4, 17, 33)) {
       good <- general_matrix(n)
       a <- stacked(c(awkward_pages(good)[-c(9, 12)], list(replace(good, seq_len(n), 0))))
-      for (x in list(a, a[, , rep(c(1:3, 12), 70), drop = FALSE], a[, , rep(1:12, 11), drop = FALSE])) {
+      for (chosen in list(1:12, rep(c(1:3, 12), 70), rep(1:12, 11))) {
+        x <- a[, , chosen, drop = FALSE]
         want <- apply(x, 3, function(one) unlist(determinant(one)))
         for (given in list(x, as.gpuArray(x))) {
           expect_equal(batch_det(given), apply(x, 3, det))

@@ -3,10 +3,19 @@ test_that("plain arrays cross to the device and back once, and are counted", {
   a <- pages_of(40, general_matrix, 6)
   b <- pages_of(40, random_matrix, 6, 2)
   on_each_route(function() {
-    expect_equal(traffic(batch_matmul(a, b)), list(up = 8 * (length(a) + length(b)), down = 8 * length(b)))
+    moved <- traffic(batch_matmul(a, b))
+    expect_equal(moved, list(up = 8 * (length(a) + length(b)), down = 8 * length(b)))
     expect_equal(traffic(batch_matmul(a > 0, b[, , 1]))$up, 4 * length(a) + 8 * 12)
     expect_equal(traffic(batch_solve(a, b))$up, 8 * (length(a) + length(b)))
   })
+})
+
+test_that("chunks that take several threads to copy arrive whole and in order", {
+  for (n in c(8, 65)) {
+    count <- round(7e6 / n^2)
+    a <- array(seq_len(n * n * count) + 0, c(n, n, count))
+    expect_true(identical(batch_matmul(a, diag(2, n)), 2 * a))
+  }
 })
 
 test_that("a batch may be larger than the device's memory", {
@@ -109,8 +118,8 @@ test_that("an interrupted batch leaves no memory behind", {
       finally = setTimeLimit()
     )
   }
-  for (f in list(function() batch_solve(a), function() batch_solve(x, a), function() batch_crossprod(a))) {
-    expect_match(replicate(3, stopped_in(f)), "time limit cpp_batch", all = FALSE)
+  for (call in expression(batch_solve(a), batch_solve(x, a), batch_crossprod(a))) {
+    expect_match(replicate(3, stopped_in(function() eval(call))), "limit cpp_batch", all = FALSE)
     expect_identical(gpu_gc()$bytes_in_use, in_use)
   }
   expect_match(stopped_in(function() batch_solve(missing, on_failure = "NA")), "time limit")

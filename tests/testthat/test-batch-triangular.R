@@ -1,5 +1,5 @@
 # Well conditioned whichever triangle is read.
-two_triangles <- function(n) random_matrix(n) / n + diag(sample(c(-2, 2), n, TRUE), n)
+two_triangles <- function(n) matrix(rnorm(n * n), n) / n + diag(sample(c(-2, 2), n, TRUE), n)
 
 test_that("each page gets chol()'s factor, at every order, from the batched routine", {
   set.seed(1)

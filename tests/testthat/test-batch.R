@@ -60,7 +60,7 @@ test_that("integers, logicals, lists and deferred arrays are taken as doubles ar
   })
   missing_one <- replace(`storage.mode<-`(whole, "integer"), 30, NA)
   expect_equal(batch_det(missing_one), apply(missing_one, 3, det))
-  expect_equal(batch_solve(as.data.frame(diag(2)), array(1:2, c(2, 1, 1)))[, 1, 1], c(V1 = 1, V2 = 2))
+  expect_equal(batch_solve(as.data.frame(diag(2)), 1:2)[, 1], c(V1 = 1, V2 = 2))
 })
 
 test_that("an old version of an array keeps its own pages", {

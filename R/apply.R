@@ -1,17 +1,20 @@
-#' Apply a function to rows or columns
+#' Apply a function to rows, columns or pages
 #'
-#' [apply()] stays on the device when `MARGIN` is 1 or 2 and `FUN` is one of
+#' [apply()] stays on the device when `MARGIN` is one margin of a gpuMatrix, or one
+#' or two of a gpuArray, and `FUN` is one of
 #' [sum()], [mean()], [prod()], [min()], [max()], [range()], [var()], [sd()],
 #' [median()], [any()], [all()], [which.min()], [which.max()] or [cumsum()], with
 #' `na.rm` where the function has it. Any other function gets one download. So
 #' does a call in which base R would warn once for each row or column, such as
-#' `min` of a row that has nothing but `NA`.
+#' `min` of a row that has nothing but `NA`, and `var` of the matrices along one
+#' margin of an array, which gives their covariances.
 #'
-#' @return A vector with no class, or a gpuMatrix.
+#' @return A vector with no class, a gpuMatrix or a gpuArray.
 #' @examples
 #' x <- as.gpuMatrix(trees)
 #' apply(x, 2, sd)
 #' apply(x, 2, range)
+#' apply(as.gpuArray(iris3), c(2, 3), median)
 #' @name applying
 #' @evalRd source("tools/method-aliases.R")$value("apply")
 #' @exportMethod apply
@@ -116,47 +119,74 @@ only_na_rm <- function(name, extras) {
   }
 }
 
-# Several results for each line make a matrix with a column for each line.
-shaped_like_apply <- function(results, x, margin, name) {
+# A matrix that has a line for each place along the margins of x, with the elements
+# that apply() would give to FUN, and the margin of those lines. NULL if no matrix is
+# so large.
+lines_along <- function(x, margins) {
+  if (is.matrix(x)) {
+    return(list(matrix = x, margin = margins))
+  }
+  extents <- c(prod(dim(x)[margins]), prod(dim(x)[-margins]))
+  if (any(extents > .Machine$integer.max)) {
+    NULL
+  } else if (identical(margins, seq_along(margins))) {
+    list(matrix = cpp_recycle(x, extents[[1L]], extents[[2L]]), margin = 1L)
+  } else {
+    x <- cpp_permute(x, c(seq_len(3L)[-margins], margins) - 1L)
+    list(matrix = cpp_recycle(x, extents[[2L]], extents[[1L]]), margin = 2L)
+  }
+}
+
+line_results <- function(name, x, margins, extras) {
+  skips_missing <- only_na_rm(name, extras)
+  # Given a matrix, var() finds the covariances of its columns.
+  is_of_elements <- name != "var" || is.matrix(x) || length(margins) == 2L
+  lines <- if (!is.null(skips_missing) && is_of_elements) lines_along(x, margins)
+  if (!is.null(lines)) line_functions[[name]](lines$matrix, lines$margin, skips_missing)
+}
+
+# Several results for each line lie along a first dimension of their own.
+shaped_like_apply <- function(results, x, margins, name) {
   labels <- dimnames(x)
   if (ncol(results) == 1L) {
-    return(cpp_to_vector(results, labels[[margin]]))
+    if (length(margins) == 1L) {
+      return(cpp_to_vector(results, labels[[margins]]))
+    }
+    return(`dimnames<-`(`dim<-`(results, dim(x)[margins]), labels[margins]))
   }
-  within <- if (name == "cumsum") labels[[3L - margin]]
-  shown <- c(list(within), labels[margin] %||% list(NULL))
+  others <- seq_along(dim(x))[-margins]
+  within <- if (name == "cumsum" && length(others) == 1L) labels[[others]]
+  shown <- c(list(within), labels[margins] %||% vector("list", length(margins)))
   titles <- names(labels)
-  if (!is.null(titles) && length(within) == length(labels[[3L - margin]])) {
-    names(shown)[[1L]] <- titles[[3L - margin]]
+  if (!is.null(titles) && length(within) == length(labels[[others[[1L]]]])) {
+    names(shown)[[1L]] <- titles[[others[[1L]]]]
   }
-  `dimnames<-`(t(results), if (!is.null(titles) || any(lengths(shown) > 0L)) shown)
+  results <- t(results)
+  if (length(margins) > 1L) dim(results) <- c(nrow(results), dim(x)[margins])
+  `dimnames<-`(results, if (!is.null(titles) || any(lengths(shown) > 0L)) shown)
 }
 
 # base::apply() starts with aperm(), whose copy takes longer than a download. This
-# class makes the download that copy, and leaves a transposition to the device.
+# class makes the download that copy, and leaves the permutation to the device.
 as_lines <- function(x) {
-  if (!is_filled_matrix(x) || !cpp_is_on_device_alone(x)) {
-    return(to_host(x))
-  }
-  `oldClass<-`(cpp_unclass(x), "gpumat_lines")
+  if (cpp_is_on_device_alone(x)) `oldClass<-`(cpp_unclass(x), "gpumat_lines") else to_host(x)
 }
 
 #' @export
 aperm.gpumat_lines <- function(a, perm, ...) {
   a <- cpp_to_device(unclass(a))
-  to_host(if (perm[[1L]] == 1L) a else t(a))
+  permuted <- tryCatch(aperm(a, perm), gpumat_memory_error = function(full) NULL)
+  if (is.null(permuted)) aperm(to_host(a), perm) else to_host(permuted)
 }
 
-setMethod("apply", "gpuMatrix", function(X, MARGIN, FUN, ..., simplify = TRUE) {
+set_methods("apply", function(X, MARGIN, FUN, ..., simplify = TRUE) {
   f <- match.fun(FUN)
-  margin <- single_margin(X, MARGIN)
-  name <- if (is_filled_matrix(X) && !is.na(margin) && isTRUE(simplify)) {
-    known_name(f, names(line_functions))
-  }
-  skips_missing <- if (!is.null(name)) only_na_rm(name, list(...))
-  results <- if (!is.null(skips_missing)) line_functions[[name]](X, margin, skips_missing)
+  margins <- some_margins(X, MARGIN)
+  name <- if (!is.null(margins) && isTRUE(simplify)) known_name(f, names(line_functions))
+  results <- if (!is.null(name)) line_results(name, X, margins, list(...))
   if (is.null(results)) {
-    X <- if (is.na(margin)) to_host(X) else as_lines(X)
+    X <- if (is.null(margins)) to_host(X) else as_lines(X)
     return(sent_back(base::apply(X, MARGIN, f, ..., simplify = simplify)))
   }
-  shaped_like_apply(results, X, margin, name)
+  shaped_like_apply(results, X, margins, name)
 })

@@ -1,14 +1,15 @@
 #' Element-wise operations
 #'
-#' These run on the device when an operand is a gpuMatrix:
+#' These run on the device when an operand is a gpuMatrix or a gpuArray:
 #' * the operators `+ - * / ^ %% %/%`, `== != < <= > >=` and `& | !`;
 #' * the [Math][groupGeneric] group ([exp()], [log()], [sqrt()], [abs()],
 #'   [floor()], [sin()], [gamma()] and the rest), [round()], [signif()] and
 #'   [atan2()];
 #' * [is.na()], [is.nan()], [is.finite()] and [is.infinite()];
-#' * [pmin()], [pmax()], and [ifelse()] with a matrix as its test.
+#' * [pmin()], [pmax()], and [ifelse()] with a matrix or an array as its test.
 #'
-#' Another operand may be a gpuMatrix, a matrix, or a vector, which is recycled.
+#' Another operand may be of that class, an ordinary matrix or array, or a vector,
+#' which is recycled.
 #' Types, `NA`, attributes, warnings and errors are as in base R.
 #'
 #' These operations are deferred: a chain of them runs as one pass, with no
@@ -21,7 +22,7 @@
 #' Where base R would warn of lost precision, as in `1e20 %% 3` or next to a
 #' pole of `gamma()`, the call is left to base R.
 #'
-#' @return A gpuMatrix.
+#' @return A gpuMatrix or a gpuArray.
 #' @examples
 #' x <- gpuMatrix(1:6, 2)
 #' (x - c(10, 20)) / 2 + x * x
@@ -99,10 +100,10 @@ set_methods("log", function(x, ...) {
   }
 })
 
-# An S4 base sends a plain array to the methods package, which ignores the base.
-# A method for "array" itself is not allowed.
-setClassUnion("gpumat_array", c("matrix", "array"))
-setMethod("log", "gpumat_array", function(x, ...) {
+# An S4 base sends a plain matrix to the methods package, which ignores the base.
+# A method for "matrix" itself is not allowed.
+setClassUnion("gpumat_matrix", "matrix")
+setMethod("log", "gpumat_matrix", function(x, ...) {
   if (has_base(...) && inherits(..1, device_classes)) binary("log", x, ..1) else callNextMethod()
 })
 

@@ -1,7 +1,8 @@
 #' Combine a matrix with its margins, or with another
 #'
 #' [sweep()] and [scale()] run on the device, and are deferred like other
-#' [arithmetic]. `sweep()` calls `FUN` on two gpuMatrix objects.
+#' [arithmetic]. `sweep()` calls `FUN` on two gpuMatrix objects, or on two gpuArray
+#' objects if `x` is one.
 #'
 #' [outer()], `%o%`, [kronecker()] and `%x%` run on the device when `FUN` is an
 #' operator, [pmin()], [pmax()] or [atan2()]. `outer()` also does so for a long
@@ -10,7 +11,8 @@
 #'
 #' @param x A gpuMatrix.
 #' @param center,scale As in base R.
-#' @return A gpuMatrix; from `outer()` of matrices, an array with no class.
+#' @return A gpuMatrix or a gpuArray; from `outer()` of two matrices, an array with
+#'   no class.
 #' @examples
 #' x <- as.gpuMatrix(trees)
 #' head(scale(x), 3)
@@ -30,15 +32,36 @@ spread_over <- function(values, dim, margin) {
   if (margin == 1L) result else cpp_transpose(result)
 }
 
-spread <- function(values, x, margin) spread_over(values, dim(x), margin)
+# The same for the dimensions of x, with one of `values` for each place along its margins.
+spread <- function(values, x, margins) {
+  extents <- dim(x)
+  if (is.matrix(x)) {
+    return(spread_over(values, extents, margins))
+  }
+  columns <- prod(extents[2:3])
+  if (1L %in% margins || columns > .Machine$integer.max) {
+    perm <- c(margins, seq_len(3L)[-margins])
+    size <- extents[perm]
+    filled <- cpp_recycle_pages(values, size[[1L]], size[[2L]], size[[3L]])
+    return(cpp_permute(filled, base::order(perm) - 1L))
+  }
+  # With one value for each column, the result can stay deferred.
+  by_column <- spread_over(values, extents[2:3], margins[[1L]] - 1L)
+  `dim<-`(spread_over(by_column, c(extents[[1L]], columns), 2L), extents)
+}
 
-setMethod("sweep", "gpuMatrix", function(x, MARGIN, STATS, FUN = "-", check.margin = TRUE, ...) {
+# Otherwise sweep() would recycle `values`, or warn.
+fills_margins <- function(values, extents) {
+  own <- dim(values)
+  cpp_is_operand(values) && length(values) == prod(extents) &&
+    (is.null(own) || identical(own[own > 1L], extents[extents > 1L]))
+}
+
+set_methods("sweep", function(x, MARGIN, STATS, FUN = "-", check.margin = TRUE, ...) {
   f <- match.fun(FUN)
-  margin <- single_margin(x, MARGIN)
-  fits <- is_filled_matrix(x) && !is.na(margin) && cpp_is_operand(STATS) &&
-    length(STATS) == dim(x)[[margin]] && sum(dim(STATS) > 1L) <= 1L
-  if (fits) {
-    return(f(x, spread(STATS, x, margin), ...))
+  margins <- some_margins(x, MARGIN)
+  if (!is.null(margins) && fills_margins(STATS, dim(x)[margins])) {
+    return(f(x, spread(STATS, x, margins), ...))
   }
   # This too ends on the device, but builds the operand on the host.
   base::sweep(x, MARGIN, STATS, f, check.margin, ...)

@@ -1,10 +1,11 @@
 #' Compare matrices
 #'
-#' [all.equal()], with a gpuMatrix on either side, and [isSymmetric()] run on the
-#' device. Neither counts the class as a difference. [identical()] does, so give
+#' [all.equal()], with a gpuMatrix or a gpuArray on either side, and [isSymmetric()]
+#' run on the device. Neither counts the class as a difference. [identical()] does, so give
 #' it `as.matrix(x)`.
 #'
-#' @param target,current,object Matrices.
+#' @param target,current Matrices or arrays.
+#' @param object A gpuMatrix.
 #' @param tol,tol1,... As in base R.
 #' @return As in base R.
 #' @examples
@@ -75,7 +76,7 @@ compare <- function(target, current, tolerance = sqrt(.Machine$double.eps), scal
 }
 
 are_alike <- function(x, y) {
-  is_filled_matrix(x) && is_filled_matrix(y) && identical(dim(x), dim(y)) &&
+  is_filled_array(x) && is_filled_array(y) && identical(dim(x), dim(y)) &&
     is.logical(x) == is.logical(y)
 }
 
@@ -93,12 +94,14 @@ all.equal.gpuMatrix <- function(target, current, ...) {
 }
 
 # S3 dispatch would look at `target` alone.
-for (class in c("gpuMatrix", "ANY")) {
-  setMethod("all.equal", c(class, "gpuMatrix"), function(target, current, ...) {
-    all.equal.gpuMatrix(target, current, ...)
-  })
+for (first in c(device_classes, "ANY")) {
+  for (second in device_classes) {
+    setMethod("all.equal", c(first, second), function(target, current, ...) {
+      all.equal.gpuMatrix(target, current, ...)
+    })
+  }
 }
-rm(class)
+rm(first, second)
 
 #' @rdname comparing
 #' @export

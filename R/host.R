@@ -23,10 +23,20 @@ is_number <- function(x) is.numeric(x) && length(x) == 1L && is.finite(x)
 
 is_count <- function(x) is_number(x) && x >= 1 && x == trunc(x)
 
-# The margin, 1 or 2, that `margin` gives by number or by name; else NA.
-single_margin <- function(x, margin) {
-  known <- if (is.character(margin)) names(dimnames(x)) else if (is.numeric(margin)) 1:2
-  if (length(margin) == 1L) match(margin, known) else NA
+# The different margins of x that `margin` gives by number or by name; else NULL.
+margins_named <- function(x, margin) {
+  margins <- if (is.character(margin)) {
+    match(margin, names(dimnames(x)))
+  } else if (is.numeric(margin)) {
+    match(margin, seq_along(dim(x)))
+  }
+  if (!anyNA(margins) && (length(margins) == 1L || !anyDuplicated(margins))) margins
+}
+
+# The same, if x has elements and they are some of its margins but not all.
+some_margins <- function(x, margin) {
+  margins <- if (is_filled_array(x)) margins_named(x, margin)
+  if (length(margins) == 1L || (length(margins) == 2L && !is.matrix(x))) margins
 }
 
 to_host <- function(x) {

@@ -3,14 +3,15 @@
 #' [rowSums()], [colSums()], [rowMeans()], [colMeans()], [rowsum()],
 #' [marginSums()] and [proportions()], with their older names `margin.table()`
 #' and `prop.table()`, run on the device. They are as accurate and repeatable as
-#' the other [summaries].
+#' the other [summaries]. All but `rowsum()` also take a gpuArray, with any `dims`
+#' or margins.
 #'
 #' On the CPU back end, the first four store a deferred variable that calls
 #' [exp()] or the like, if there is room, so that `e / rowSums(e)` computes it once.
 #'
 #' @param x A gpuMatrix.
 #' @param group,reorder,na.rm,... As in base R.
-#' @return `rowsum()` and `proportions()` return a gpuMatrix. The others return a
+#' @return A gpuMatrix or a gpuArray, if the result has the dimensions of one. Else a
 #'   vector with no class, which stays on the device until it is read if it is
 #'   long, so that `x / rowSums(x)` moves nothing.
 #' @examples
@@ -30,13 +31,17 @@ NULL
 set_margin_method <- function(name, margin, statistic) {
   original <- get(name, baseenv())
   method <- function(x, na.rm = FALSE, dims = 1, ...) {
-    result <- if ((missing(dims) || isTRUE(dims == 1)) && ...length() == 0L) {
+    result <- if ((missing(dims) || (is_count(dims) && dims <= 2)) && ...length() == 0L) {
       # A variable is likely to be used again, as in e / rowSums(e).
-      .Call(`_gpumat_cpp_margin`, x, margin, statistic, na.rm, is.name(substitute(x)))
+      .Call(`_gpumat_cpp_margin`, x, margin, statistic, na.rm, dims, is.name(substitute(x)))
     }
-    if (is.null(result)) on_host(original, x, na.rm, dims, ...) else result
+    if (is.null(result)) {
+      return(on_host(original, x, na.rm, dims, ...))
+    }
+    if (is.matrix(result)) dimnames(result) <- dimnames(x)[margin + 0:1]
+    result
   }
-  setMethod(name, "gpuMatrix", method, where = topenv())
+  set_methods(name, method)
 }
 
 set_margin_method("rowSums", 1L, "sum")
@@ -45,31 +50,34 @@ set_margin_method("rowMeans", 1L, "mean")
 set_margin_method("colMeans", 2L, "mean")
 
 margin_sums <- function(x, margin = NULL) {
-  along <- single_margin(x, margin)
+  along <- some_margins(x, margin)
   if (length(margin) == 0L) {
     sum(x)
-  } else if (is.na(along) || !is_filled_matrix(x)) {
+  } else if (is.null(along)) {
     on_host(base::marginSums, x, margin)
+  } else if (length(along) > 1L) {
+    apply(x, along, sum)
   } else {
     structure(apply(x, along, sum), dim = dim(x)[along], dimnames = dimnames(x)[along])
   }
 }
 
 shares <- function(x, margin = NULL) {
-  along <- single_margin(x, margin)
+  along <- some_margins(x, margin)
+  lines <- if (!is.null(along)) lines_along(x, along)
   if (length(margin) == 0L) {
     x / sum(x)
-  } else if (is.na(along) || !is_filled_matrix(x)) {
+  } else if (is.null(lines)) {
     on_host(base::proportions, x, margin)
   } else {
-    x / spread(cpp_reduce(x, along, "sum", FALSE), x, along)
+    x / spread(cpp_reduce(lines$matrix, lines$margin, "sum", FALSE), x, along)
   }
 }
 
-setMethod("marginSums", "gpuMatrix", margin_sums)
-setMethod("margin.table", "gpuMatrix", margin_sums)
-setMethod("proportions", "gpuMatrix", shares)
-setMethod("prop.table", "gpuMatrix", shares)
+set_methods("marginSums", margin_sums)
+set_methods("margin.table", margin_sums)
+set_methods("proportions", shares)
+set_methods("prop.table", shares)
 
 is_grouping <- function(group, x) {
   is.atomic(group) && length(group) == nrow(x) && !is.array(group)

@@ -1,12 +1,12 @@
-#' Print a gpuMatrix
+#' Print a gpuMatrix or a gpuArray
 #'
 #' `print()` and [str()] download only the corner that they show, and compute
 #' only that corner of a deferred result. To see every element, print
-#' `as.matrix(x)`.
+#' `as.matrix(x)` or `as.array(x)`.
 #'
-#' @param x,object A gpuMatrix.
-#' @param rows,cols How many rows and columns to show at most.
-#' @param ... Passed to the methods for ordinary matrices.
+#' @param x,object A gpuMatrix or a gpuArray.
+#' @param rows,cols,pages How many rows, columns and pages to show at most.
+#' @param ... Passed to the methods for ordinary matrices and arrays.
 #' @return `print()` returns `x` invisibly.
 #' @examples
 #' x <- as.gpuMatrix(volcano)
@@ -14,7 +14,9 @@
 #' print(x / 7, rows = 2, cols = 3, digits = 3)
 #' str(x)
 #' @name printing
-#' @include class.R
+#' @evalRd source("tools/method-aliases.R")$value("show")
+#' @exportMethod show
+#' @include dispatch.R
 NULL
 
 further_attributes <- function(x) {
@@ -22,55 +24,56 @@ further_attributes <- function(x) {
   all[setdiff(names(all), c("class", "dim", "dimnames", "names", "tsp"))]
 }
 
-corner_of <- function(x, rows, cols) {
-  i <- seq_len(min(nrow(x), rows))
-  j <- seq_len(min(ncol(x), cols))
-  elements <- cpp_corner(x, length(i), length(j))
-  if (is.null(elements)) {
-    return(.subset(x, i, j, drop = FALSE))
+has_device_form <- function(x) is.gpuMatrix(x) || is.gpuArray(x)
+
+# `most` is the number of rows, of columns and of pages.
+corner_of <- function(x, most) {
+  kept <- Map(function(extent, limit) seq_len(min(extent, limit)), dim(x), most[seq_along(dim(x))])
+  extents <- unname(lengths(kept))
+  if (!cpp_is_on_device_alone(x) || any(extents == 0L)) {
+    return(do.call(.subset, c(list(x), unname(kept), drop = FALSE)))
   }
-  labels <- if (!is.null(dimnames(x))) Map(`[`, dimnames(x), list(i, j))
-  matrix(elements, length(i), length(j), dimnames = labels)
+  pages <- if (is.matrix(x)) 1L else kept[[3L]]
+  elements <- lapply(pages, function(page) cpp_corner(x, extents[[1L]], extents[[2L]], page))
+  array(unlist(elements), extents, if (!is.null(dimnames(x))) Map(`[`, dimnames(x), kept))
 }
 
 #' @rdname printing
 #' @export
-print.gpuMatrix <- function(x, ..., rows = 20L, cols = 10L) {
-  if (!is.gpuMatrix(x)) {
+print.gpuMatrix <- function(x, ..., rows = 20L, cols = 10L, pages = 3L) {
+  if (!has_device_form(x)) {
     print(to_host(x), ...)
     return(invisible(x))
   }
-  cat(sprintf("%d x %d gpuMatrix (%s)\n", nrow(x), ncol(x), typeof(x)))
-  corner <- corner_of(x, rows, cols)
+  cat(sprintf("%s %s (%s)\n", paste(dim(x), collapse = " x "), class(x)[[1L]], typeof(x)))
+  corner <- corner_of(x, c(rows, cols, pages))
   attributes(corner) <- c(attributes(corner), further_attributes(x))
   print(corner, ...)
   hidden <- dim(x) - dim(corner)
   if (any(hidden > 0L)) {
-    units <- paste0(c("row", "column"), ifelse(hidden == 1L, "", "s"))
-    parts <- paste(hidden, "more", units)[hidden > 0L]
-    cat("... and ", paste(parts, collapse = " and "), "\n", sep = "")
+    units <- paste0(c("row", "column", "page")[seq_along(hidden)], ifelse(hidden == 1L, "", "s"))
+    parts <- toString(paste(hidden, "more", units)[hidden > 0L])
+    cat("... and ", sub(",([^,]*)$", " and\\1", parts), "\n", sep = "")
   }
   invisible(x)
 }
 
-#' @rdname printing
-#' @export
-setMethod("show", "gpuMatrix", function(object) print.gpuMatrix(object))
+set_methods("show", function(object) print.gpuMatrix(object))
 
 #' @rdname printing
 #' @importFrom utils str
 #' @export
 str.gpuMatrix <- function(object, ...) {
-  if (!is.gpuMatrix(object)) {
+  if (!has_device_form(object)) {
     return(str(to_host(object), ...))
   }
   settings <- utils::modifyList(list(...), list(give.head = FALSE))
   # More than str() shows, so that it ends the line with "...".
   wanted <- 4 * max(settings$vec.len %||% getOption("str")$vec.len, 1)
-  corner <- corner_of(object, wanted, ceiling(wanted / max(nrow(object), 1L)))
+  corner <- corner_of(object, ceiling(wanted / pmax(cumprod(c(1, dim(object))), 1)))
   type <- c(double = "num", integer = "int", logical = "logi")[[typeof(object)]]
-  extents <- ifelse(dim(object) > 0L, paste0("1:", dim(object)), "0")
-  cat(sprintf(" gpuMatrix %s [%s] ", type, toString(extents)))
+  extents <- paste0(ifelse(dim(object) > 1L, "1:", ""), dim(object))
+  cat(sprintf(" %s %s [%s] ", class(object)[[1L]], type, toString(extents)))
   if (length(corner) > 0L) {
     do.call(str, c(list(as.vector(corner)), settings))
   } else {

@@ -5,8 +5,8 @@
 #' included, and waits for it. It downloads nothing. You need it only to time
 #' code.
 #'
-#' @param x A gpuMatrix, a vector that gpumat returned, or a list of them, which
-#'   may be nested. Any other value passes through.
+#' @param x A gpuMatrix, a gpuArray, a vector that gpumat returned, or a list of
+#'   them, which may be nested. Any other value passes through.
 #' @return `x`, invisibly.
 #' @examples
 #' x <- gpuMatrix(rnorm(250000), 500)
@@ -65,7 +65,8 @@ print.gpu_info <- function(x, ...) {
 #' arithmetic on a vector that gpumat returned. Two options make that visible:
 #' \describe{
 #'   \item{`gpumat.download`}{`"allow"` (the default), `"warn"` or `"error"`:
-#'     what a large download does, unless you asked for it with [as.matrix()].
+#'     what a large download does, unless you asked for it with [as.matrix()]
+#'     or [as.array()].
 #'     The condition has the class `gpumat_download_warning` or
 #'     `gpumat_download_error`, and names your call.}
 #'   \item{`gpumat.download_bytes`}{What counts as large; by default `2^20`.}

@@ -19,33 +19,39 @@
 #' @include dispatch.R
 NULL
 
-# The results would have to carry the names of a matrix that has any.
-is_searchable <- function(x) is_device_matrix(x) && is.null(names(x))
+# The results would have to carry the names of an array that has any.
+is_searchable <- function(x) is_device_array(x) && is.null(names(x))
 
 # Like a long vector, the result has no class, and stays on the device.
-pairs_on_device <- function(positions, x, uses_names) {
+coordinates_on_device <- function(positions, x, uses_names) {
   before <- as_column(positions) - 1L
-  pairs <- cbind(before %% nrow(x) + 1L, before %/% nrow(x) + 1L)
+  rows <- before %% nrow(x) + 1L
+  before <- before %/% nrow(x)
+  cells <- if (is.matrix(x)) {
+    cbind(rows, before + 1L)
+  } else {
+    cbind(rows, before %% ncol(x) + 1L, before %/% ncol(x) + 1L)
+  }
   titles <- colnames(arrayInd(1L, dim(x), dimnames(x), uses_names))
-  labels <- if (!is.null(rownames(x))) rownames(x)[pairs[, 1L]]
-  if (!is.null(titles)) dimnames(pairs) <- list(labels, titles)
-  cpp_unclass(cpp_convert(pairs, 0L))
+  labels <- if (!is.null(rownames(x))) rownames(x)[cells[, 1L]]
+  dimnames(cells) <- if (!is.null(titles)) list(labels, titles)
+  cpp_unclass(cpp_convert(cells, 0L))
 }
 
-pairs_of_positions <- function(positions, x, uses_names) {
+coordinates_of <- function(positions, x, uses_names) {
   by_base <- function(...) arrayInd(positions, dim(x), dimnames(x), uses_names)
   if (length(positions) < long_subscript || length(positions) > .Machine$integer.max) {
     return(by_base())
   }
-  tryCatch(pairs_on_device(positions, x, uses_names), gpumat_memory_error = by_base)
+  tryCatch(coordinates_on_device(positions, x, uses_names), gpumat_memory_error = by_base)
 }
 
-setMethod("which", "gpuMatrix", function(x, arr.ind = FALSE, useNames = TRUE) {
+set_methods("which", function(x, arr.ind = FALSE, useNames = TRUE) {
   if (!is_searchable(x) || !is.logical(x)) {
     return(to_host(on_host(base::which, x, arr.ind, useNames)))
   }
   positions <- cpp_which(x, FALSE)
-  if (isTRUE(arr.ind)) pairs_of_positions(positions, x, useNames) else positions
+  if (isTRUE(arr.ind)) coordinates_of(positions, x, useNames) else positions
 })
 
 peak <- function(x) {
@@ -56,11 +62,11 @@ peak <- function(x) {
   if (length(x) > .Machine$integer.max) position else as.integer(position)
 }
 
-setMethod("which.max", "gpuMatrix", function(x) {
+set_methods("which.max", function(x) {
   if (is_searchable(x)) peak(x) else on_host(base::which.max, x)
 })
 
-setMethod("which.min", "gpuMatrix", function(x) {
+set_methods("which.min", function(x) {
   if (is_searchable(x)) peak(-x) else on_host(base::which.min, x)
 })
 

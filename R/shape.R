@@ -1,18 +1,18 @@
 #' Dimensions, transposes and diagonals
 #'
-#' [dim()], [dimnames()] and their setters, [t()], [aperm()], [drop()], [diag()],
+#' [dim()], [dimnames()] and their setters, [t()], [drop()], [diag()],
 #' [row()], [col()], [upper.tri()] and [lower.tri()] behave
 #' as in base R and leave the data on the device. `t()` is deferred: a product
 #' or a triangular solve uses the matrix as it lies.
 #'
-#' A result that is not a matrix has no class, so [is.vector()] and
+#' A result of three dimensions is a [gpuArray]. One that is neither that nor a
+#' matrix has no class, so [is.vector()] and
 #' [identical()] hold. From 128 elements up, its data still stay on the device
 #' until they are read.
 #'
 #' @param x A gpuMatrix.
-#' @param a A gpuMatrix.
-#' @param nrow,ncol,names,perm,resize,as.factor,diag,... As in base R.
-#' @return A gpuMatrix, or a classless vector or array.
+#' @param nrow,ncol,names,as.factor,diag As in base R.
+#' @return A gpuMatrix, a gpuArray, or a classless vector or array.
 #' @examples
 #' x <- gpuMatrix(1:6, 2, dimnames = list(c("a", "b"), NULL))
 #' t(x)
@@ -28,19 +28,6 @@ NULL
 #' @rdname shapes
 #' @export
 t.gpuMatrix <- function(x) cpp_transpose(x) %||% on_host(t, x)
-
-#' @rdname shapes
-#' @export
-aperm.gpuMatrix <- function(a, perm = NULL, resize = TRUE, ...) {
-  margins <- if (is.null(perm)) 2:1 else vapply(perm, single_margin, 0L, x = a)
-  if (!is_filled_matrix(a) || !is_flag(resize) || !identical(sort(unname(margins)), 1:2) ||
-        length(margins) != 2L) {
-    return(on_host(aperm, a, perm, resize))
-  }
-  bare <- cpp_recycle(a, nrow(a), ncol(a))
-  result <- if (margins[[1L]] == 2L) t(bare) else bare
-  if (resize) `dimnames<-`(result, dimnames(a)[margins]) else `dim<-`(result, dim(a))
-}
 
 classed_by_rank <- function(x) if (is_device_array(x)) cpp_to_device(x) else cpp_unclass(x)
 

@@ -5,7 +5,7 @@
 #' long vector that gpumat returned and that has not been read, as in
 #' `x[order(x[, 1]), ]`.
 #'
-#' @param x A gpuMatrix.
+#' @param x A gpuMatrix or a gpuArray.
 #' @param decreasing,na.last,na.rm,probs,names,type,... As in base R.
 #' @return As in base R. A long vector stays on the device until it is read.
 #' @examples

@@ -15,7 +15,7 @@
 #' R looks for a method on the first argument alone, so write `max(x, 0)`, not
 #' `max(0, x)`.
 #'
-#' @param x A gpuMatrix.
+#' @param x A gpuMatrix or a gpuArray.
 #' @param trim,na.rm,lag,differences,... As in base R.
 #' @return As in base R; `diff()` returns a gpuMatrix.
 #' @examples

@@ -2,22 +2,26 @@
 % Please edit documentation in R/apply.R
 \name{applying}
 \alias{applying}
-\title{Apply a function to rows or columns}
+\title{Apply a function to rows, columns or pages}
 \value{
-A vector with no class, or a gpuMatrix.
+A vector with no class, a gpuMatrix or a gpuArray.
 }
 \description{
-\code{\link[=apply]{apply()}} stays on the device when \code{MARGIN} is 1 or 2 and \code{FUN} is one of
+\code{\link[=apply]{apply()}} stays on the device when \code{MARGIN} is one margin of a gpuMatrix, or one
+or two of a gpuArray, and \code{FUN} is one of
 \code{\link[=sum]{sum()}}, \code{\link[=mean]{mean()}}, \code{\link[=prod]{prod()}}, \code{\link[=min]{min()}}, \code{\link[=max]{max()}}, \code{\link[=range]{range()}}, \code{\link[=var]{var()}}, \code{\link[=sd]{sd()}},
 \code{\link[=median]{median()}}, \code{\link[=any]{any()}}, \code{\link[=all]{all()}}, \code{\link[=which.min]{which.min()}}, \code{\link[=which.max]{which.max()}} or \code{\link[=cumsum]{cumsum()}}, with
 \code{na.rm} where the function has it. Any other function gets one download. So
 does a call in which base R would warn once for each row or column, such as
-\code{min} of a row that has nothing but \code{NA}.
+\code{min} of a row that has nothing but \code{NA}, and \code{var} of the matrices along one
+margin of an array, which gives their covariances.
 }
 \examples{
 x <- as.gpuMatrix(trees)
 apply(x, 2, sd)
 apply(x, 2, range)
+apply(as.gpuArray(iris3), c(2, 3), median)
 }
 \alias{apply,ANY-method}
+\alias{apply,gpuArray-method}
 \alias{apply,gpuMatrix-method}

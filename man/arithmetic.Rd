@@ -6,21 +6,22 @@
 \alias{pmax}
 \title{Element-wise operations}
 \value{
-A gpuMatrix.
+A gpuMatrix or a gpuArray.
 }
 \description{
-These run on the device when an operand is a gpuMatrix:
+These run on the device when an operand is a gpuMatrix or a gpuArray:
 \itemize{
 \item the operators \verb{+ - * / ^ \%\% \%/\%}, \verb{== != < <= > >=} and \verb{& | !};
 \item the \link[=groupGeneric]{Math} group (\code{\link[=exp]{exp()}}, \code{\link[=log]{log()}}, \code{\link[=sqrt]{sqrt()}}, \code{\link[=abs]{abs()}},
 \code{\link[=floor]{floor()}}, \code{\link[=sin]{sin()}}, \code{\link[=gamma]{gamma()}} and the rest), \code{\link[=round]{round()}}, \code{\link[=signif]{signif()}} and
 \code{\link[=atan2]{atan2()}};
 \item \code{\link[=is.na]{is.na()}}, \code{\link[=is.nan]{is.nan()}}, \code{\link[=is.finite]{is.finite()}} and \code{\link[=is.infinite]{is.infinite()}};
-\item \code{\link[=pmin]{pmin()}}, \code{\link[=pmax]{pmax()}}, and \code{\link[=ifelse]{ifelse()}} with a matrix as its test.
+\item \code{\link[=pmin]{pmin()}}, \code{\link[=pmax]{pmax()}}, and \code{\link[=ifelse]{ifelse()}} with a matrix or an array as its test.
 }
 }
 \details{
-Another operand may be a gpuMatrix, a matrix, or a vector, which is recycled.
+Another operand may be of that class, an ordinary matrix or array, or a vector,
+which is recycled.
 Types, \code{NA}, attributes, warnings and errors are as in base R.
 
 These operations are deferred: a chain of them runs as one pass, with no
@@ -174,7 +175,7 @@ ifelse(x > 2, log(x), pmax(x, 1.5))
 \alias{Math2,structure,gpuMatrix-method}
 \alias{log,gpuArray-method}
 \alias{log,gpuMatrix-method}
-\alias{log,gpumat_array-method}
+\alias{log,gpumat_matrix-method}
 \alias{atan2,ANY-method}
 \alias{atan2,ANY,ANY-method}
 \alias{atan2,NULL,gpuArray-method}

@@ -15,11 +15,13 @@
 \item{center, scale}{As in base R.}
 }
 \value{
-A gpuMatrix; from \code{outer()} of matrices, an array with no class.
+A gpuMatrix or a gpuArray; from \code{outer()} of two matrices, an array with
+no class.
 }
 \description{
 \code{\link[=sweep]{sweep()}} and \code{\link[=scale]{scale()}} run on the device, and are deferred like other
-\link{arithmetic}. \code{sweep()} calls \code{FUN} on two gpuMatrix objects.
+\link{arithmetic}. \code{sweep()} calls \code{FUN} on two gpuMatrix objects, or on two gpuArray
+objects if \code{x} is one.
 }
 \details{
 \code{\link[=outer]{outer()}}, \code{\%o\%}, \code{\link[=kronecker]{kronecker()}} and \code{\%x\%} run on the device when \code{FUN} is an
@@ -34,6 +36,7 @@ head(sweep(x, 2, apply(x, 2, max), "/"), 3)
 gpuMatrix(1:4, 2) \%x\% diag(2)
 }
 \alias{sweep,ANY-method}
+\alias{sweep,gpuArray-method}
 \alias{sweep,gpuMatrix-method}
 \alias{kronecker,NULL,gpuArray-method}
 \alias{kronecker,NULL,gpuMatrix-method}

@@ -11,7 +11,9 @@
 \method{isSymmetric}{gpuMatrix}(object, tol = 100 * .Machine$double.eps, tol1 = 8 * tol, ...)
 }
 \arguments{
-\item{target, current, object}{Matrices.}
+\item{target, current}{Matrices or arrays.}
+
+\item{object}{A gpuMatrix.}
 
 \item{tol, tol1, ...}{As in base R.}
 }
@@ -19,8 +21,8 @@
 As in base R.
 }
 \description{
-\code{\link[=all.equal]{all.equal()}}, with a gpuMatrix on either side, and \code{\link[=isSymmetric]{isSymmetric()}} run on the
-device. Neither counts the class as a difference. \code{\link[=identical]{identical()}} does, so give
+\code{\link[=all.equal]{all.equal()}}, with a gpuMatrix or a gpuArray on either side, and \code{\link[=isSymmetric]{isSymmetric()}}
+run on the device. Neither counts the class as a difference. \code{\link[=identical]{identical()}} does, so give
 it \code{as.matrix(x)}.
 }
 \examples{
@@ -31,5 +33,9 @@ isSymmetric(crossprod(x))
 }
 \alias{all.equal,ANY-method}
 \alias{all.equal,ANY,ANY-method}
+\alias{all.equal,ANY,gpuArray-method}
 \alias{all.equal,ANY,gpuMatrix-method}
+\alias{all.equal,gpuArray,gpuArray-method}
+\alias{all.equal,gpuArray,gpuMatrix-method}
+\alias{all.equal,gpuMatrix,gpuArray-method}
 \alias{all.equal,gpuMatrix,gpuMatrix-method}

@@ -40,7 +40,8 @@ A function that has no method for a gpuMatrix downloads it, and so does
 arithmetic on a vector that gpumat returned. Two options make that visible:
 \describe{
 \item{\code{gpumat.download}}{\code{"allow"} (the default), \code{"warn"} or \code{"error"}:
-what a large download does, unless you asked for it with \code{\link[=as.matrix]{as.matrix()}}.
+what a large download does, unless you asked for it with \code{\link[=as.matrix]{as.matrix()}}
+or \code{\link[=as.array]{as.array()}}.
 The condition has the class \code{gpumat_download_warning} or
 \code{gpumat_download_error}, and names your call.}
 \item{\code{gpumat.download_bytes}}{What counts as large; by default \code{2^20}.}

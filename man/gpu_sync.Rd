@@ -7,8 +7,8 @@
 gpu_sync(x)
 }
 \arguments{
-\item{x}{A gpuMatrix, a vector that gpumat returned, or a list of them, which
-may be nested. Any other value passes through.}
+\item{x}{A gpuMatrix, a gpuArray, a vector that gpumat returned, or a list of
+them, which may be nested. Any other value passes through.}
 }
 \value{
 \code{x}, invisibly.

@@ -13,7 +13,7 @@
 \item{group, reorder, na.rm, ...}{As in base R.}
 }
 \value{
-\code{rowsum()} and \code{proportions()} return a gpuMatrix. The others return a
+A gpuMatrix or a gpuArray, if the result has the dimensions of one. Else a
 vector with no class, which stays on the device until it is read if it is
 long, so that \code{x / rowSums(x)} moves nothing.
 }
@@ -21,7 +21,8 @@ long, so that \code{x / rowSums(x)} moves nothing.
 \code{\link[=rowSums]{rowSums()}}, \code{\link[=colSums]{colSums()}}, \code{\link[=rowMeans]{rowMeans()}}, \code{\link[=colMeans]{colMeans()}}, \code{\link[=rowsum]{rowsum()}},
 \code{\link[=marginSums]{marginSums()}} and \code{\link[=proportions]{proportions()}}, with their older names \code{margin.table()}
 and \code{prop.table()}, run on the device. They are as accurate and repeatable as
-the other \link{summaries}.
+the other \link{summaries}. All but \code{rowsum()} also take a gpuArray, with any \code{dims}
+or margins.
 }
 \details{
 On the CPU back end, the first four store a deferred variable that calls
@@ -33,18 +34,26 @@ colMeans(x)
 rowsum(x, iris$Species)
 }
 \alias{rowSums,ANY-method}
+\alias{rowSums,gpuArray-method}
 \alias{rowSums,gpuMatrix-method}
 \alias{colSums,ANY-method}
+\alias{colSums,gpuArray-method}
 \alias{colSums,gpuMatrix-method}
 \alias{rowMeans,ANY-method}
+\alias{rowMeans,gpuArray-method}
 \alias{rowMeans,gpuMatrix-method}
 \alias{colMeans,ANY-method}
+\alias{colMeans,gpuArray-method}
 \alias{colMeans,gpuMatrix-method}
 \alias{marginSums,ANY-method}
+\alias{marginSums,gpuArray-method}
 \alias{marginSums,gpuMatrix-method}
 \alias{margin.table,ANY-method}
+\alias{margin.table,gpuArray-method}
 \alias{margin.table,gpuMatrix-method}
 \alias{proportions,ANY-method}
+\alias{proportions,gpuArray-method}
 \alias{proportions,gpuMatrix-method}
 \alias{prop.table,ANY-method}
+\alias{prop.table,gpuArray-method}
 \alias{prop.table,gpuMatrix-method}

@@ -3,22 +3,19 @@
 \name{printing}
 \alias{printing}
 \alias{print.gpuMatrix}
-\alias{show,gpuMatrix-method}
 \alias{str.gpuMatrix}
-\title{Print a gpuMatrix}
+\title{Print a gpuMatrix or a gpuArray}
 \usage{
-\method{print}{gpuMatrix}(x, ..., rows = 20L, cols = 10L)
-
-\S4method{show}{gpuMatrix}(object)
+\method{print}{gpuMatrix}(x, ..., rows = 20L, cols = 10L, pages = 3L)
 
 \method{str}{gpuMatrix}(object, ...)
 }
 \arguments{
-\item{x, object}{A gpuMatrix.}
+\item{x, object}{A gpuMatrix or a gpuArray.}
 
-\item{...}{Passed to the methods for ordinary matrices.}
+\item{...}{Passed to the methods for ordinary matrices and arrays.}
 
-\item{rows, cols}{How many rows and columns to show at most.}
+\item{rows, cols, pages}{How many rows, columns and pages to show at most.}
 }
 \value{
 \code{print()} returns \code{x} invisibly.
@@ -26,7 +23,7 @@
 \description{
 \code{print()} and \code{\link[=str]{str()}} download only the corner that they show, and compute
 only that corner of a deferred result. To see every element, print
-\code{as.matrix(x)}.
+\code{as.matrix(x)} or \code{as.array(x)}.
 }
 \examples{
 x <- as.gpuMatrix(volcano)
@@ -34,3 +31,5 @@ x
 print(x / 7, rows = 2, cols = 3, digits = 3)
 str(x)
 }
+\alias{show,gpuArray-method}
+\alias{show,gpuMatrix-method}

@@ -20,10 +20,13 @@ which(x == max(x), arr.ind = TRUE)
 table(max.col(x, "first"))
 }
 \alias{which,ANY-method}
+\alias{which,gpuArray-method}
 \alias{which,gpuMatrix-method}
 \alias{which.max,ANY-method}
+\alias{which.max,gpuArray-method}
 \alias{which.max,gpuMatrix-method}
 \alias{which.min,ANY-method}
+\alias{which.min,gpuArray-method}
 \alias{which.min,gpuMatrix-method}
 \alias{max.col,ANY-method}
 \alias{max.col,gpuMatrix-method}

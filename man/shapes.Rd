@@ -3,7 +3,6 @@
 \name{shapes}
 \alias{shapes}
 \alias{t.gpuMatrix}
-\alias{aperm.gpuMatrix}
 \alias{diag,gpuMatrix-method}
 \alias{row,gpuMatrix-method}
 \alias{col,gpuMatrix-method}
@@ -12,8 +11,6 @@
 \title{Dimensions, transposes and diagonals}
 \usage{
 \method{t}{gpuMatrix}(x)
-
-\method{aperm}{gpuMatrix}(a, perm = NULL, resize = TRUE, ...)
 
 \S4method{diag}{gpuMatrix}(x = 1, nrow, ncol, names = TRUE)
 
@@ -28,21 +25,20 @@
 \arguments{
 \item{x}{A gpuMatrix.}
 
-\item{a}{A gpuMatrix.}
-
-\item{nrow, ncol, names, perm, resize, as.factor, diag, ...}{As in base R.}
+\item{nrow, ncol, names, as.factor, diag}{As in base R.}
 }
 \value{
-A gpuMatrix, or a classless vector or array.
+A gpuMatrix, a gpuArray, or a classless vector or array.
 }
 \description{
-\code{\link[=dim]{dim()}}, \code{\link[=dimnames]{dimnames()}} and their setters, \code{\link[=t]{t()}}, \code{\link[=aperm]{aperm()}}, \code{\link[=drop]{drop()}}, \code{\link[=diag]{diag()}},
+\code{\link[=dim]{dim()}}, \code{\link[=dimnames]{dimnames()}} and their setters, \code{\link[=t]{t()}}, \code{\link[=drop]{drop()}}, \code{\link[=diag]{diag()}},
 \code{\link[=row]{row()}}, \code{\link[=col]{col()}}, \code{\link[=upper.tri]{upper.tri()}} and \code{\link[=lower.tri]{lower.tri()}} behave
 as in base R and leave the data on the device. \code{t()} is deferred: a product
 or a triangular solve uses the matrix as it lies.
 }
 \details{
-A result that is not a matrix has no class, so \code{\link[=is.vector]{is.vector()}} and
+A result of three dimensions is a \link{gpuArray}. One that is neither that nor a
+matrix has no class, so \code{\link[=is.vector]{is.vector()}} and
 \code{\link[=identical]{identical()}} hold. From 128 elements up, its data still stay on the device
 until they are read.
 }

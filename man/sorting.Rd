@@ -22,7 +22,7 @@
 \method{sort}{gpuMatrix}(x, decreasing = FALSE, na.last = NA, ...)
 }
 \arguments{
-\item{x}{A gpuMatrix.}
+\item{x}{A gpuMatrix or a gpuArray.}
 
 \item{decreasing, na.last, na.rm, probs, names, type, ...}{As in base R.}
 }

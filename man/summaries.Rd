@@ -11,7 +11,7 @@
 \method{mean}{gpuMatrix}(x, trim = 0, na.rm = FALSE, ...)
 }
 \arguments{
-\item{x}{A gpuMatrix.}
+\item{x}{A gpuMatrix or a gpuArray.}
 
 \item{trim, na.rm, lag, differences, ...}{As in base R.}
 }

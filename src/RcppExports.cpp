@@ -11,6 +11,40 @@ Rcpp::Rostream<true>&  Rcpp::Rcout = Rcpp::Rcpp_cout_get();
 Rcpp::Rostream<false>& Rcpp::Rcerr = Rcpp::Rcpp_cerr_get();
 #endif
 
+// cpp_stack
+SEXP cpp_stack(SEXP pages);
+RcppExport SEXP _gpumat_cpp_stack(SEXP pagesSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< SEXP >::type pages(pagesSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_stack(pages));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_recycle_pages
+SEXP cpp_recycle_pages(SEXP x, int rows, int cols, int pages);
+RcppExport SEXP _gpumat_cpp_recycle_pages(SEXP xSEXP, SEXP rowsSEXP, SEXP colsSEXP, SEXP pagesSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< SEXP >::type x(xSEXP);
+    Rcpp::traits::input_parameter< int >::type rows(rowsSEXP);
+    Rcpp::traits::input_parameter< int >::type cols(colsSEXP);
+    Rcpp::traits::input_parameter< int >::type pages(pagesSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_recycle_pages(x, rows, cols, pages));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_permute
+SEXP cpp_permute(SEXP x, const std::vector<int>& order);
+RcppExport SEXP _gpumat_cpp_permute(SEXP xSEXP, SEXP orderSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< SEXP >::type x(xSEXP);
+    Rcpp::traits::input_parameter< const std::vector<int>& >::type order(orderSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_permute(x, order));
+    return rcpp_result_gen;
+END_RCPP
+}
 // cpp_batch_solve
 SEXP cpp_batch_solve(SEXP a, SEXP b, bool has_b, SEXP tol, SEXP on_failure, SEXP base);
 RcppExport SEXP _gpumat_cpp_batch_solve(SEXP aSEXP, SEXP bSEXP, SEXP has_bSEXP, SEXP tolSEXP, SEXP on_failureSEXP, SEXP baseSEXP) {
@@ -351,14 +385,15 @@ BEGIN_RCPP
 END_RCPP
 }
 // cpp_corner
-SEXP cpp_corner(SEXP x, int rows, int cols);
-RcppExport SEXP _gpumat_cpp_corner(SEXP xSEXP, SEXP rowsSEXP, SEXP colsSEXP) {
+SEXP cpp_corner(SEXP x, int rows, int cols, int page);
+RcppExport SEXP _gpumat_cpp_corner(SEXP xSEXP, SEXP rowsSEXP, SEXP colsSEXP, SEXP pageSEXP) {
 BEGIN_RCPP
     Rcpp::RObject rcpp_result_gen;
     Rcpp::traits::input_parameter< SEXP >::type x(xSEXP);
     Rcpp::traits::input_parameter< int >::type rows(rowsSEXP);
     Rcpp::traits::input_parameter< int >::type cols(colsSEXP);
-    rcpp_result_gen = Rcpp::wrap(cpp_corner(x, rows, cols));
+    Rcpp::traits::input_parameter< int >::type page(pageSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_corner(x, rows, cols, page));
     return rcpp_result_gen;
 END_RCPP
 }
@@ -478,16 +513,17 @@ BEGIN_RCPP
 END_RCPP
 }
 // cpp_margin
-SEXP cpp_margin(SEXP x, int margin, SEXP statistic, SEXP na_rm, bool is_reused);
-RcppExport SEXP _gpumat_cpp_margin(SEXP xSEXP, SEXP marginSEXP, SEXP statisticSEXP, SEXP na_rmSEXP, SEXP is_reusedSEXP) {
+SEXP cpp_margin(SEXP x, int margin, SEXP statistic, SEXP na_rm, int dims, bool is_reused);
+RcppExport SEXP _gpumat_cpp_margin(SEXP xSEXP, SEXP marginSEXP, SEXP statisticSEXP, SEXP na_rmSEXP, SEXP dimsSEXP, SEXP is_reusedSEXP) {
 BEGIN_RCPP
     Rcpp::RObject rcpp_result_gen;
     Rcpp::traits::input_parameter< SEXP >::type x(xSEXP);
     Rcpp::traits::input_parameter< int >::type margin(marginSEXP);
     Rcpp::traits::input_parameter< SEXP >::type statistic(statisticSEXP);
     Rcpp::traits::input_parameter< SEXP >::type na_rm(na_rmSEXP);
+    Rcpp::traits::input_parameter< int >::type dims(dimsSEXP);
     Rcpp::traits::input_parameter< bool >::type is_reused(is_reusedSEXP);
-    rcpp_result_gen = Rcpp::wrap(cpp_margin(x, margin, statistic, na_rm, is_reused));
+    rcpp_result_gen = Rcpp::wrap(cpp_margin(x, margin, statistic, na_rm, dims, is_reused));
     return rcpp_result_gen;
 END_RCPP
 }
@@ -787,16 +823,6 @@ BEGIN_RCPP
     return rcpp_result_gen;
 END_RCPP
 }
-// cpp_stack
-SEXP cpp_stack(SEXP pages);
-RcppExport SEXP _gpumat_cpp_stack(SEXP pagesSEXP) {
-BEGIN_RCPP
-    Rcpp::RObject rcpp_result_gen;
-    Rcpp::traits::input_parameter< SEXP >::type pages(pagesSEXP);
-    rcpp_result_gen = Rcpp::wrap(cpp_stack(pages));
-    return rcpp_result_gen;
-END_RCPP
-}
 // cpp_extract
 SEXP cpp_extract(SEXP x, SEXP given, SEXP j, SEXP k, SEXP drop);
 RcppExport SEXP _gpumat_cpp_extract(SEXP xSEXP, SEXP givenSEXP, SEXP jSEXP, SEXP kSEXP, SEXP dropSEXP) {
@@ -839,6 +865,9 @@ END_RCPP
 }
 
 static const R_CallMethodDef CallEntries[] = {
+    {"_gpumat_cpp_stack", (DL_FUNC) &_gpumat_cpp_stack, 1},
+    {"_gpumat_cpp_recycle_pages", (DL_FUNC) &_gpumat_cpp_recycle_pages, 4},
+    {"_gpumat_cpp_permute", (DL_FUNC) &_gpumat_cpp_permute, 2},
     {"_gpumat_cpp_batch_solve", (DL_FUNC) &_gpumat_cpp_batch_solve, 6},
     {"_gpumat_cpp_batch_chol", (DL_FUNC) &_gpumat_cpp_batch_chol, 3},
     {"_gpumat_cpp_batch_backsolve", (DL_FUNC) &_gpumat_cpp_batch_backsolve, 6},
@@ -869,7 +898,7 @@ static const R_CallMethodDef CallEntries[] = {
     {"_gpumat_cpp_to_host", (DL_FUNC) &_gpumat_cpp_to_host, 1},
     {"_gpumat_cpp_unclass", (DL_FUNC) &_gpumat_cpp_unclass, 1},
     {"_gpumat_cpp_to_vector", (DL_FUNC) &_gpumat_cpp_to_vector, 2},
-    {"_gpumat_cpp_corner", (DL_FUNC) &_gpumat_cpp_corner, 3},
+    {"_gpumat_cpp_corner", (DL_FUNC) &_gpumat_cpp_corner, 4},
     {"_gpumat_cpp_product", (DL_FUNC) &_gpumat_cpp_product, 4},
     {"_gpumat_cpp_transpose", (DL_FUNC) &_gpumat_cpp_transpose, 1},
     {"_gpumat_cpp_qr", (DL_FUNC) &_gpumat_cpp_qr, 3},
@@ -880,7 +909,7 @@ static const R_CallMethodDef CallEntries[] = {
     {"_gpumat_cpp_linpack_condition", (DL_FUNC) &_gpumat_cpp_linpack_condition, 2},
     {"_gpumat_cpp_reduce_all", (DL_FUNC) &_gpumat_cpp_reduce_all, 3},
     {"_gpumat_cpp_reduce", (DL_FUNC) &_gpumat_cpp_reduce, 4},
-    {"_gpumat_cpp_margin", (DL_FUNC) &_gpumat_cpp_margin, 5},
+    {"_gpumat_cpp_margin", (DL_FUNC) &_gpumat_cpp_margin, 6},
     {"_gpumat_cpp_cumulate", (DL_FUNC) &_gpumat_cpp_cumulate, 2},
     {"_gpumat_cpp_cumulate_columns", (DL_FUNC) &_gpumat_cpp_cumulate_columns, 2},
     {"_gpumat_cpp_sum_groups", (DL_FUNC) &_gpumat_cpp_sum_groups, 4},
@@ -908,7 +937,6 @@ static const R_CallMethodDef CallEntries[] = {
     {"_gpumat_cpp_eigen", (DL_FUNC) &_gpumat_cpp_eigen, 3},
     {"_gpumat_cpp_complex_vectors", (DL_FUNC) &_gpumat_cpp_complex_vectors, 3},
     {"_gpumat_cpp_pivoted_chol", (DL_FUNC) &_gpumat_cpp_pivoted_chol, 2},
-    {"_gpumat_cpp_stack", (DL_FUNC) &_gpumat_cpp_stack, 1},
     {"_gpumat_cpp_extract", (DL_FUNC) &_gpumat_cpp_extract, 5},
     {"_gpumat_cpp_assign", (DL_FUNC) &_gpumat_cpp_assign, 5},
     {"_gpumat_cpp_assign_where", (DL_FUNC) &_gpumat_cpp_assign_where, 3},

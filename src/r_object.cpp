@@ -185,11 +185,10 @@ SEXP cpp_to_vector(SEXP x, SEXP names) {
   });
 }
 
-// The elements of the top left corner; NULL if they are on the host already.
+// The elements of the top left corner of a page, counted from one.
 // [[Rcpp::export(rng = false)]]
-SEXP cpp_corner(SEXP x, int rows, int cols) {
+SEXP cpp_corner(SEXP x, int rows, int cols, int page) {
   return guarded([&] {
-    if (!is_on_device_alone(x)) return R_NilValue;
-    return new_host_vector(value_of(x), {0, 0, {rows, cols}});
+    return new_host_vector(value_of(x), {0, (page - 1) * extents_of(x)[1], {rows, cols}});
   });
 }

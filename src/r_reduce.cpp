@@ -54,18 +54,28 @@ SEXP cpp_reduce(SEXP x, int margin, SEXP statistics, bool skips_missing) {
   });
 }
 
-// rowSums() and its kin; NULL if x is no numeric matrix or na_rm no flag.
+// rowSums() and its kin, where the first `dims` dimensions count as rows. A result of two
+// dimensions is a gpuMatrix without dimnames. NULL if x is no numeric array, na_rm no flag or
+// `dims` too large.
 // [[Rcpp::export(rng = false)]]
-SEXP cpp_margin(SEXP x, int margin, SEXP statistic, SEXP na_rm, bool is_reused) {
+SEXP cpp_margin(SEXP x, int margin, SEXP statistic, SEXP na_rm, int dims, bool is_reused) {
   return guarded([&] {
     const bool is_flag =
         TYPEOF(na_rm) == LGLSXP && Rf_xlength(na_rm) == 1 && LOGICAL_ELT(na_rm, 0) != NA_LOGICAL;
-    if (!is_operand(x) || !is_matrix(x) || !is_flag) return R_NilValue;
+    const int rank = rank_of(x);
+    if (!is_operand(x) || !has_device_rank(x) || !is_flag || dims >= rank) return R_NilValue;
     const Reduction reduction = reduction_named(statistic, LOGICAL_ELT(na_rm, 0) != FALSE);
     const Over over = margin == 1 ? Over::Row : Over::Column;
-    const ValuePtr value = value_of(x);
+    ValuePtr value = value_of(x);
     if (is_reused) expect_reuse(*value);
-    SEXP names = names_along(x, margin - 1);
+    const std::array<Index, 3> extents = extents_of(x);
+    if (dims == 2) value = reshaped(value, {extents[0] * extents[1], extents[2]});
+    const int first = margin == 1 ? 0 : dims;
+    if ((margin == 1 ? dims : rank - dims) == 2) {
+      const ValuePtr results = reduce(value, over, reduction, Type::Double);
+      return new_gpu_matrix(reshaped(results, {extents[first], extents[first + 1]}));
+    }
+    SEXP names = names_along(x, first);
     const Index lines = count_lines(value->shape(), over);
     if (lines >= kMinDeviceVector || value->shape().empty()) {
       return new_plain_vector(reduce(value, over, reduction, Type::Double), names);

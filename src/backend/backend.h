@@ -145,7 +145,11 @@ class Backend {
   virtual std::size_t sort_workspace(const Labelled& from) = 0;
   virtual void sort(const Labelled& from, const Labelled& to, void* workspace) = 0;
 
-  virtual void transpose(const View& from, const View& to) = 0;
+  // Axis k of `to` is axis order[k] of `from`, as in aperm().
+  virtual void permute(const Pages& from, const Axes& order, const Pages& to) = 0;
+  void transpose(const View& from, const View& to) {
+    permute({from, 0, 1}, kTransposition, {to, 0, 1});
+  }
   // These two overwrite the other triangle of a square matrix: with its mirror image, or zeros.
   virtual void mirror_lower(const View& a) = 0;
   virtual void keep_triangle(const View& a, Part part) = 0;

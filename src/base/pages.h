@@ -1,5 +1,7 @@
 #pragma once
 
+#include <array>
+
 #include "base/types.h"
 
 namespace gpumat {
@@ -18,6 +20,10 @@ struct Pages {
   }
   Pages range(Index from, Index pages) const { return {(*this)[from], stride, pages}; }
 };
+
+// An order of the rows (0), the columns (1) and the pages (2) of an array.
+using Axes = std::array<int, 3>;
+constexpr Axes kTransposition{1, 0, 2};
 
 // An n x m x pages array is stored as an n x (m * pages) matrix.
 inline Pages pages_of(const View& array, Index count) {

@@ -14,7 +14,3 @@ array_of_each_type <- function(dim, ...) {
   x[sample(length(x), 2L)] <- NA
   list(x, `storage.mode<-`(x, "integer"), x > 0)
 }
-
-expect_no_traffic <- function(code) {
-  testthat::expect_identical(traffic(gpu_sync(code)), list(up = 0, down = 0))
-}

@@ -96,3 +96,7 @@ traffic <- function(code) {
     down = after$bytes_downloaded - before$bytes_downloaded
   )
 }
+
+expect_no_traffic <- function(code) {
+  testthat::expect_identical(traffic(gpu_sync(code)), list(up = 0, down = 0))
+}

@@ -87,3 +87,80 @@ test_that("dim<-, dimnames<- and drop choose the class by the rank, and move not
     expect_like_base(drop, numbered_array(dim, 3))
   }
 })
+
+test_that("print() and str() show a corner, and download no more", {
+  a <- array(1:60000, c(30, 20, 100), list(NULL, NULL, paste0("p", 1:100)))
+  x <- as.gpuArray(a) * 2L
+  moved <- traffic(shown <- capture.output(print(x, rows = 2, cols = 3, pages = 2)))
+  expect_identical(shown, c(
+    "30 x 20 x 100 gpuArray (integer)", capture.output(a[1:2, 1:3, 1:2] * 2L),
+    "... and 28 more rows, 17 more columns and 98 more pages"
+  ))
+  expect_identical(moved$down, 4 * 12)
+  expect_lte(traffic(capture.output(x, str(x)))$down, 4 * 700)
+  for (a in list(array(1:80 / 2, c(2, 1, 40)), array(TRUE, c(1, 1, 2)), iris3)) {
+    expect_identical(
+      sub(" gpuArray", "", capture.output(str(as.gpuArray(a)))), capture.output(str(a))
+    )
+  }
+  for (dim in list(c(2, 2, 2), c(0, 2, 3), c(2, 3, 0))) {
+    a <- array(seq_len(prod(dim)), dim)
+    expect_identical(capture.output(as.gpuArray(a))[-1], capture.output(a))
+  }
+})
+
+test_that("a saved gpuArray holds its elements, and opens without a GPU", {
+  set.seed(4)
+  a <- numbered_array(c(65, 2, 3), 3)
+  file <- tempfile()
+  on.exit(unlink(file))
+  saveRDS(as.gpuArray(a) + 1, file)
+  restored <- readRDS(file)
+  expect_true(is.gpuArray(restored))
+  expect_identical(as.array(restored * 2), (a + 1) * 2)
+  restored <- as.gpuArray(restored)
+  expect_no_traffic(restored[, , 2])
+  elsewhere <- in_new_process(bquote(as.array(readRDS(.(file))[, , 2:3] * 2)), no_card)
+  expect_identical(elsewhere, (a[, , 2:3] + 1) * 2)
+})
+
+test_that("a download is reported, unless as.array() asks for it", {
+  got <- in_new_process(quote({
+    options(gpumat.download = "error", gpumat.download_bytes = 0)
+    x <- as.gpuArray(array(1, c(20, 20, 20)))
+    caught <- function(code) tryCatch(code, error = identity)
+    list(caught(as.array(x)), caught(unique(x)), caught(x[, , 21]))
+  }), c(GPUMAT_BACKEND = gpu_backend()))
+  expect_identical(got[[1]], array(1, c(20, 20, 20)))
+  expect_s3_class(got[[2]], "gpumat_download_error")
+  expect_identical(conditionMessage(got[[3]]), "subscript out of bounds")
+  expect_identical(conditionCall(got[[3]]), quote(x[, , 21]))
+})
+
+test_that("the pages may have more than 2^31 - 1 columns in all", {
+  # Deferred, so that it takes no memory.
+  x <- cpp_recycle_pages(1:7, 1L, 60000L, 50000L) / 2
+  expect_identical(length(x), 3e9)
+  expect_identical(x[1, 59998:60000, 50000], ((3e9 - 3:1) %% 7 + 1) / 2)
+  expect_identical(x[3e9], x[1, 60000, 50000])
+  expect_identical(dim(x[, , -1, drop = FALSE]), c(1L, 60000L, 49999L))
+  expect_output(print(x), "1 x 60000 x 50000 gpuArray")
+})
+
+test_that("functions for matrices and vectors treat it as base R treats an array", {
+  set.seed(5)
+  calls <- expression(
+    t(x), solve(x), solve(m, x), chol(x), chol2inv(x), backsolve(m, x), forwardsolve(m, x), qr(x),
+    qr.solve(m, x), qr.coef(qr(m), x), svd(x)$d, eigen(x), norm(x), rcond(x), kappa(x),
+    m %*% x, x %*% m, x %*% x, crossprod(x), crossprod(m, x), tcrossprod(x, m),
+    diag(x), row(x), upper.tri(x), max.col(x), scale(x), rowsum(x, 1:8), diff(x), diffinv(x),
+    cbind(x, x), cbind(m, x), rbind(x, m), rbind(x, 1), outer(x, 1:2), outer(1:2, m), x %x% m,
+    head(x, 1), tail(x, c(NA, 1, -1)), rev(x), unique(x), duplicated(x), summary(x), rep(x, 2),
+    as.vector(x), as.matrix(x), as.table(x), data.frame(x), ts(x), I(x), var(x), asplit(x, 3),
+    x[1, 2], x[[1, 2]], `[<-`(x, 1, 2, value = 0), m[1, 1, 1], `[<-`(m, 1, 1, 1, value = 0), m[x],
+    x + m, t(base::drop(x[, , 1, drop = FALSE])), base::apply(x, 3, sum)
+  )
+  a <- numbered_array(c(2, 2, 2), 1:3)
+  m <- diag(8) + runif(64) / 8
+  for (call in calls) expect_like_base(function(x, m, call) eval(call[[1]]), a, m, list(call))
+})

@@ -45,7 +45,7 @@ class CpuBackend final : public Backend {
   std::size_t sort_workspace(const Labelled& from) override;
   void sort(const Labelled& from, const Labelled& to, void* workspace) override;
 
-  void transpose(const View& from, const View& to) override;
+  void permute(const Pages& from, const Axes& order, const Pages& to) override;
   void mirror_lower(const View& a) override;
   void keep_triangle(const View& a, Part part) override;
   void clear(const View& a, const View& b) override;

@@ -1,6 +1,8 @@
 #include <algorithm>
+#include <array>
 
 #include "backend/cpu/cpu_backend.h"
+#include "base/boxes.h"
 
 namespace gpumat {
 namespace {
@@ -23,13 +25,45 @@ void transpose_part(const View& from, const View& to, Part part) {
   }
 }
 
+// Calls visit(offset, slot) for each element of a box.
+template <class Visit>
+void walk_through(const BoxWalk& walk, const Box& box, int volume, Visit visit) {
+  const Box own = walk.in_order(box);
+  const Index start = walk.start(own);
+  for (int line = 0; line < volume; line += walk.sizes[0].value) {
+    const BoxElement first = walk.element(own, line);
+    if (first.slot < 0) continue;
+    for (int i = 0; i < own.size[0]; ++i) {
+      visit(start + first.offset + i, first.slot + i * walk.pitches[0]);
+    }
+  }
+}
+
+template <class T>
+void permute_as(const Pages& from, const Axes& order, const Pages& to) {
+  if (from.count == 1 && order == kTransposition) {
+    return transpose_part<T>(from.first, to.first, Part::All);
+  }
+  const T* source = static_cast<const T*>(from.first.data);
+  T* target = static_cast<T*>(to.first.data);
+  const Boxes boxes(from, order, to);
+  std::array<T, Boxes::kTileLength> tile{};
+  for (unsigned number = 0; number < boxes.count(); ++number) {
+    const Box box = boxes[number];
+    walk_through(boxes.reading(), box, boxes.volume(),
+                 [&](Index offset, int slot) { tile[slot] = source[offset]; });
+    walk_through(boxes.writing(), box, boxes.volume(),
+                 [&](Index offset, int slot) { target[offset] = tile[slot]; });
+  }
+}
+
 }  // namespace
 
-void CpuBackend::transpose(const View& from, const View& to) {
-  if (from.type == Type::Double) {
-    transpose_part<double>(from, to, Part::All);
+void CpuBackend::permute(const Pages& from, const Axes& order, const Pages& to) {
+  if (from.first.type == Type::Double) {
+    permute_as<double>(from, order, to);
   } else {
-    transpose_part<int>(from, to, Part::All);
+    permute_as<int>(from, order, to);
   }
 }
 

@@ -50,7 +50,7 @@ class CudaBackend final : public Backend {
   std::size_t sort_workspace(const Labelled& from) override;
   void sort(const Labelled& from, const Labelled& to, void* workspace) override;
 
-  void transpose(const View& from, const View& to) override;
+  void permute(const Pages& from, const Axes& order, const Pages& to) override;
   void mirror_lower(const View& a) override;
   void keep_triangle(const View& a, Part part) override;
   void clear(const View& a, const View& b) override;

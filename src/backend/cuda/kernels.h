@@ -38,7 +38,8 @@ cudaError_t launch_which(const View& mask, Index first, const View& to, int* cou
 cudaError_t launch_sort(const Labelled& from, const Labelled& to, void* workspace,
                         std::size_t& bytes, cudaStream_t stream);
 
-cudaError_t launch_transpose(const View& from, const View& to, cudaStream_t stream);
+cudaError_t launch_permute(const Pages& from, const Axes& order, const Pages& to,
+                           cudaStream_t stream);
 cudaError_t launch_mirror_lower(const View& a, cudaStream_t stream);
 cudaError_t launch_mirror_pages(const Pages& a, cudaStream_t stream);
 cudaError_t launch_keep_triangle(const View& a, Part part, cudaStream_t stream);

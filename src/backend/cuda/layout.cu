@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "backend/cuda/kernels.h"
+#include "base/boxes.h"
 
 namespace gpumat::cuda {
 namespace {
@@ -54,6 +55,50 @@ template <int kTile>
 cudaError_t launch_any_type(const View& from, const View& to, cudaStream_t stream) {
   return from.type == Type::Double ? launch<double, kTile>(from, to, stream)
                                    : launch<int, kTile>(from, to, stream);
+}
+
+// A block moves one box. All reads come before the first write, so that they are in flight
+// together.
+template <class T>
+__global__ void __launch_bounds__(kThreads) move_boxes(const T* from, T* to, const Boxes boxes) {
+  constexpr int kPasses = Boxes::kMaxVolume / kThreads;
+  __shared__ T tile[Boxes::kTileLength];
+  const Box box = boxes[blockIdx.x];
+  const int volume = boxes.volume();
+
+  const Box source = boxes.reading().in_order(box);
+  from += boxes.reading().start(source);
+  T elements[kPasses];
+  int slots[kPasses];
+#pragma unroll
+  for (int pass = 0; pass < kPasses; ++pass) {
+    slots[pass] = -1;
+    if (pass * kThreads >= volume) continue;
+    const BoxElement element = boxes.reading().element(source, pass * kThreads + threadIdx.x);
+    slots[pass] = element.slot;
+    if (element.slot >= 0) elements[pass] = from[element.offset];
+  }
+#pragma unroll
+  for (int pass = 0; pass < kPasses; ++pass) {
+    if (slots[pass] >= 0) tile[slots[pass]] = elements[pass];
+  }
+  __syncthreads();
+
+  const Box target = boxes.writing().in_order(box);
+  to += boxes.writing().start(target);
+  for (int number = threadIdx.x; number < volume; number += kThreads) {
+    const BoxElement element = boxes.writing().element(target, number);
+    if (element.slot >= 0) to[element.offset] = tile[element.slot];
+  }
+}
+
+template <class T>
+cudaError_t launch_boxes(const Pages& from, const Axes& order, const Pages& to,
+                         cudaStream_t stream) {
+  const Boxes boxes(from, order, to);
+  move_boxes<<<boxes.count(), kThreads, 0, stream>>>(static_cast<const T*>(from.first.data),
+                                                     static_cast<T*>(to.first.data), boxes);
+  return cudaGetLastError();
 }
 
 // The blocks share out the tiles below the diagonal, and all stop once one has found a difference.
@@ -120,13 +165,19 @@ cudaError_t launch_clear(const View& a, const View& b, cudaStream_t stream) {
   return cudaGetLastError();
 }
 
-cudaError_t launch_transpose(const View& from, const View& to, cudaStream_t stream) {
-  // Short columns are not aligned, and every cut through them splits a sector between two blocks.
-  const Index narrowest = std::min(from.shape.rows, from.shape.cols);
-  if (narrowest > kSmallTile && narrowest <= 2 * kLargeTile) {
-    return launch_any_type<kLargeTile>(from, to, stream);
+cudaError_t launch_permute(const Pages& from, const Axes& order, const Pages& to,
+                           cudaStream_t stream) {
+  // A thinner matrix would leave most of a square tile empty.
+  const Index narrowest = std::min(from.shape().rows, from.shape().cols);
+  if (from.count > 1 || order != kTransposition || narrowest < kSmallTile / 2) {
+    return from.first.type == Type::Double ? launch_boxes<double>(from, order, to, stream)
+                                           : launch_boxes<int>(from, order, to, stream);
   }
-  return launch_any_type<kSmallTile>(from, to, stream);
+  // Short columns are not aligned, and every cut through them splits a sector between two blocks.
+  if (narrowest > kSmallTile && narrowest <= 2 * kLargeTile) {
+    return launch_any_type<kLargeTile>(from.first, to.first, stream);
+  }
+  return launch_any_type<kSmallTile>(from.first, to.first, stream);
 }
 
 cudaError_t launch_mirror_lower(const View& a, cudaStream_t stream) {

@@ -63,8 +63,8 @@ void CudaBackend::sort(const Labelled& from, const Labelled& to, void* workspace
   check(launch_sort(from, to, workspace, bytes, main_.stream()), "sort");
 }
 
-void CudaBackend::transpose(const View& from, const View& to) {
-  check(launch_transpose(from, to, main_.stream()), "transpose");
+void CudaBackend::permute(const Pages& from, const Axes& order, const Pages& to) {
+  check(launch_permute(from, order, to, main_.stream()), "transpose");
 }
 
 void CudaBackend::mirror_lower(const View& a) {

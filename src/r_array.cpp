@@ -1,10 +1,11 @@
-// A gpuArray from a list of matrices.
+// Makes a gpuArray: from a list of matrices, by recycling, or by permuting another.
 
 #include <algorithm>
 #include <vector>
 
 #include "core/evaluate.h"
 #include "core/transfer.h"
+#include "ops/permute.h"
 #include "r_altrep.h"
 #include "r_guard.h"
 #include "r_object.h"
@@ -73,5 +74,23 @@ SEXP cpp_stack(SEXP pages) {
     for (Index k = 0; k < count && !page.empty(); ++k) stacker.add(VECTOR_ELT(pages, k));
     stacker.send_parcel();
     return new_gpu_array(stored(result), page, count);
+  });
+}
+
+// Filled with an operand that has some elements.
+// [[Rcpp::export(rng = false)]]
+SEXP cpp_recycle_pages(SEXP x, int rows, int cols, int pages) {
+  return guarded([&] {
+    return new_gpu_array(recycled_value(x, {rows, Index{cols} * pages}), {rows, cols}, pages);
+  });
+}
+
+// x is not empty, and `order` counts from zero.
+// [[Rcpp::export(rng = false)]]
+SEXP cpp_permute(SEXP x, const std::vector<int>& order) {
+  return guarded([&] {
+    const auto extents = extents_of(x);
+    return new_gpu_array(permuted(value_of(x), extents[2], {order[0], order[1], order[2]}),
+                         extents[order[2]]);
   });
 }

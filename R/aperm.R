@@ -45,5 +45,7 @@ batch_t <- function(x) {
   if (length(dim(x)) != 3L) {
     stop_argument("'x' must be an array of three dimensions, a list of matrices or a matrix")
   }
-  aperm(x, c(2L, 1L, 3L))
+  # aperm()'s checks would outlast the work on a small batch.
+  is_usual <- is.object(x) && length(x) > 0L && is.null(dimnames(x))
+  if (is_usual) cpp_permute(x, c(1L, 0L, 2L)) else aperm(x, c(2L, 1L, 3L))
 }

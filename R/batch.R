@@ -24,8 +24,9 @@
 #' `gpumat_argument_error`. With `on_failure = "NA"`, there is no error, and the
 #' results for those pages are `NA`.
 #'
-#' A page with `NA`, `NaN` or `Inf` is given to base R, since the answer then
-#' depends on R's version and its LAPACK. That is far slower than the other pages.
+#' A page that is to be factorised and has `NA`, `NaN` or `Inf` is given to base R,
+#' since the answer then depends on R's version and its LAPACK. That is far slower
+#' than the other pages.
 #'
 #' @section Progress:
 #' A long call can be interrupted, and reports its progress in at most 20
@@ -52,7 +53,7 @@
 #'   R's up to sign, and up to a change of basis for a repeated eigenvalue.
 #'
 #' The pages of `batch_crossprod(x)` are exactly symmetric.
-#' @seealso [gpuArray]
+#' @seealso [gpuArray], [batch_t()]
 #' @examples
 #' a <- as.gpuArray(array(rnorm(3 * 3 * 100), c(3, 3, 100)))
 #' x <- batch_solve(a, c(1, 2, 3))

@@ -90,8 +90,9 @@ for the first, and lists them all in its field \code{pages}. Its class is
 \code{gpumat_argument_error}. With \code{on_failure = "NA"}, there is no error, and the
 results for those pages are \code{NA}.
 
-A page with \code{NA}, \code{NaN} or \code{Inf} is given to base R, since the answer then
-depends on R's version and its LAPACK. That is far slower than the other pages.
+A page that is to be factorised and has \code{NA}, \code{NaN} or \code{Inf} is given to base R,
+since the answer then depends on R's version and its LAPACK. That is far slower
+than the other pages.
 }
 
 \section{Progress}{
@@ -114,5 +115,5 @@ tryCatch(batch_solve(a), gpumat_singular_error = function(e) e$pages)
 which(is.na(batch_solve(a, on_failure = "NA")[1, 1, ]))
 }
 \seealso{
-\link{gpuArray}
+\link{gpuArray}, \code{\link[=batch_t]{batch_t()}}
 }

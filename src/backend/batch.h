@@ -8,7 +8,7 @@
 
 namespace gpumat {
 
-// What became of a page. Its result is undefined unless it is Clear.
+// What became of a page. The result of a Failed or Unfinished one is undefined.
 enum class Verdict : std::uint8_t {
   Clear,
   Failed,      // a pivot is zero; for Cholesky, not positive
@@ -39,13 +39,14 @@ class BatchRoutines {
 
   // Larger pages are for the routines that take one matrix.
   virtual Index largest_order() const = 0;
-  // A number of pages that keeps the device busy, with a workspace of about a GiB at most. A call
-  // may have more or fewer, and asks for its workspace before it queues anything.
+  // A number of pages that keeps the device busy, with a workspace of about a GiB where that is
+  // enough. A call may have more or fewer, and asks for its workspace before it queues anything.
   virtual Index pages_at_once(Index order) const = 0;
 
   // By LU with partial pivoting.
   virtual void solve(const Systems& systems, Verdicts verdicts, const Workspace& workspace) = 0;
-  // Reads one triangle of `a`, as it is stored. There are no probes, and no page is Suspect.
+  // Reads one triangle of `a`, as it is stored. `b` has data, and there are no probes, so no page
+  // is Suspect.
   virtual void substitute(const Systems& systems, Part part, bool transposed, Verdicts verdicts,
                           const Workspace& workspace) = 0;
   // The logarithm of each modulus, and each sign. A zero pivot is Clear, and gives -Inf and 1.

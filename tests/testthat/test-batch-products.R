@@ -17,6 +17,20 @@ test_that("each page is multiplied as %*% and crossprod() do it", {
   expect_batch(batch_matmul, `%*%`, x, x)
 })
 
+test_that("many pages of any small shape are multiplied, and NA stays in its row or column", {
+  set.seed(5)
+  for (cols in c(1, 8, 9, 16, 17, 21, 32, 33, 47, 48)) {
+    rows <- sample(17:47, 1)
+    inner <- sample(47, 1)
+    x <- pages_of(151, random_matrix, rows, inner)
+    y <- pages_of(151, random_matrix, inner, cols)
+    x[rows, inner, 3] <- NA
+    y[inner, cols, 150] <- Inf
+    expect_batch(batch_matmul, `%*%`, x, y)
+    expect_batch(batch_crossprod, crossprod, batch_t(x), y)
+  }
+})
+
 test_that("the cross-products of one argument are exactly symmetric", {
   set.seed(2)
   on_each_route(function() {

@@ -25,6 +25,33 @@ test_that("large pages take as many right-hand sides as they have rows", {
   }
 })
 
+test_that("a small page takes a great many right-hand sides", {
+  set.seed(2)
+  for (n in c(1, 3, 17, 32)) {
+    a <- pages_of(2, general_matrix, n)
+    b <- pages_of(2, random_matrix, n, 1003)
+    expect_no_detours(order = n, {
+      expect_batch(batch_solve, solve, a, b)
+      expect_batch(batch_backsolve, backsolve, a, b, tolerance = 1e-9)
+    })
+  }
+})
+
+test_that("the largest batched order works, as do more mid-size pages than processors", {
+  set.seed(2)
+  for (size in list(c(min(gpumat:::cpp_batch_routes()$largest_order, 1536), 2), c(301, 150))) {
+    n <- size[[1]]
+    a <- as.gpuArray(pages_of(2, general_matrix, n))[, , rep_len(1:2, size[[2]])]
+    want <- as.gpuArray(pages_of(2, random_matrix, n, 19))[, , rep_len(1:2, size[[2]])]
+    definite <- batch_crossprod(a)
+    expect_no_detours(order = n, {
+      expect_lt(max(abs(batch_solve(a, batch_matmul(a, want)) - want)), 1e-9)
+      r <- batch_chol(definite)
+    })
+    expect_lt(max(abs(batch_crossprod(r) - definite)) / max(definite), 1e-14)
+  }
+})
+
 test_that("any number of pages is solved on every route", {
   set.seed(3)
   on_each_route(function() {

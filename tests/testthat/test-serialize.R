@@ -41,6 +41,13 @@ test_that("factorisations from release 0.2.0 open whole", {
   expect_equal(qr.coef(restored$qr, 1:3), solve(a, 1:3))
 })
 
+test_that("a gpuArray from release 0.3.0 opens whole", {
+  restored <- readRDS(test_path("saved", "0.3.0.rds"))
+  expect_true(is.gpuArray(restored))
+  want <- array(c(1:11, NA) / 2, c(2, 3, 2), list(NULL, NULL, page = c("u", "v")))
+  expect_identical(as.array(restored), want)
+})
+
 test_that("a file opens with no GPU, and without gpumat", {
   file <- tempfile()
   saveRDS(saved_example(as.gpuMatrix), file)

@@ -17,10 +17,6 @@ StripLimits limits_of(const Libraries& libraries) {
   return {libraries.processors, static_cast<std::size_t>(bytes)};
 }
 
-PageGrid grid_of(const Pages& pages) {
-  return {pages.first.doubles(), 1, pages.first.ld, pages.stride};
-}
-
 void reverse(double*& first, Index& step, Index length) {
   first += (length - 1) * step;
   step = -step;
@@ -52,7 +48,7 @@ class CudaBatch final : public BatchRoutines {
       : stream_(libraries.stream),
         counters_(static_cast<int*>(libraries.scratch)),
         limits_(limits_of(libraries)),
-        largest_order_(std::max(kMaxSmallOrder, largest_strip_order(limits_))) {}
+        largest_order_(has_tensor_kernels() ? largest_strip_order(limits_) : kMaxSmallOrder) {}
 
   Index largest_order() const override { return largest_order_; }
 
@@ -71,7 +67,7 @@ class CudaBatch final : public BatchRoutines {
     BatchJob job = job_for(systems, verdicts);
     job.triangular = true;
     job.limit = HUGE_VAL;
-    if (transposed) std::swap(job.a.row_step, job.a.col_step);
+    job.a = grid_of(systems.a, transposed);
     // A lower triangle is an upper one from back to front.
     if ((part == Part::Lower) != transposed) {
       reverse(job.a.data, job.a.col_step, job.order);
@@ -99,7 +95,10 @@ class CudaBatch final : public BatchRoutines {
 
  private:
   void run_lu(const BatchJob& job, const Workspace& workspace) const {
-    check(job.order <= kMaxSmallOrder
+    // The small kernel takes a page's right-hand sides in turn, and strips take them side by side.
+    constexpr Index kMaxSerialSides = 256;
+    const bool has_many_sides = job.sides > std::max(job.count, kMaxSerialSides);
+    check(job.order <= kMaxSmallOrder && !(has_many_sides && has_tensor_kernels())
               ? launch_small_lu(job, stream_)
               : launch_strip_lu(job, workspace(job.count * strip_lu_bytes(job.order)), limits_,
                                 stream_),

@@ -20,6 +20,27 @@ struct PageGrid {
   }
 };
 
+inline PageGrid grid_of(const Pages& pages, bool transposed = false) {
+  const Oriented first{pages.first, transposed};
+  return {first.view.doubles(), first.row_stride(), first.col_stride(), pages.stride};
+}
+
+// Whether this build has code for the card's tensor cores. Products and strips need it.
+bool has_tensor_kernels();
+
+// c = a b.
+struct ProductJob {
+  Index count;
+  int rows;
+  int cols;
+  int inner;
+  PageGrid a;
+  PageGrid b;
+  PageGrid c;
+};
+
+cudaError_t launch_page_products(const ProductJob& job, int processors, cudaStream_t stream);
+
 // One call of BatchRoutines. What it does not have or want has no data.
 struct BatchJob {
   Index count = 0;
@@ -52,7 +73,6 @@ struct StripLimits {
   std::size_t shared_bytes;  // of a block
 };
 
-// Zero if this build has no such kernels for the card.
 int largest_strip_order(const StripLimits& limits);
 // The workspace for each page.
 std::size_t strip_lu_bytes(Index order);

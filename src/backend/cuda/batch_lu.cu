@@ -152,11 +152,6 @@ cudaError_t launch_sides(const BatchJob& job, char* workspace, const StripLimits
 }  // namespace
 
 int largest_strip_order(const StripLimits& limits) {
-  cudaFuncAttributes attributes{};
-  if (cudaFuncGetAttributes(&attributes, solve_sides<16>) != cudaSuccess ||
-      attributes.ptxVersion < 80) {
-    return 0;
-  }
   int order = 0;
   while (TallestLayout::takes(order + kTileRows, limits)) order += kTileRows;
   return order;

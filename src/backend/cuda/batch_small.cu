@@ -9,7 +9,9 @@ namespace {
 constexpr int kThreads = 64;
 
 template <int kWidth>
-constexpr int kLanesFor = kWidth > 16 ? kWarp : kWidth;
+constexpr int kLanesFor = kWidth > 16  ? kWarp
+                          : kWidth > 8 ? 16
+                                       : 8;
 
 // Groups past the end repeat the last page, since their warp needs them.
 template <int kLanes>
@@ -50,7 +52,7 @@ __device__ __forceinline__ bool solve_sides(const BatchJob& job, Index page, Row
 
 // Left to itself, the compiler would give the largest more registers than six blocks can have.
 template <int kWidth, bool kSolves>
-constexpr int kMinBlocks = kWidth == kWarp&& kSolves ? 6 : 0;
+constexpr int kMinBlocks = kSolves&& kWidth > 24 ? 6 : 0;
 
 template <int kWidth, bool kSolves>
 __global__ void __launch_bounds__(kThreads, kMinBlocks<kWidth, kSolves>)
@@ -118,8 +120,9 @@ Variant variant() {
 }
 
 cudaError_t launch(Kernel Variant::*task, const BatchJob& job, cudaStream_t stream) {
-  static const Variant kVariants[] = {variant<8>(), variant<16>(), variant<24>(), variant<32>()};
-  const Variant& chosen = kVariants[(job.order - 1) / 8];
+  static const Variant kVariants[] = {variant<4>(),  variant<8>(),  variant<12>(), variant<16>(),
+                                      variant<20>(), variant<24>(), variant<28>(), variant<32>()};
+  const Variant& chosen = kVariants[(job.order - 1) / 4];
   const Kernel kernel = chosen.*task;
   kernel<<<ceil_div(job.count * chosen.lanes, kThreads), kThreads, 0, stream>>>(job);
   return cudaGetLastError();

@@ -11,15 +11,6 @@
 
 namespace gpumat::cuda {
 
-// A kernel starts by testing this, which leaves it empty in the code for older cards.
-__device__ __forceinline__ bool has_tensor_cores() {
-#if __CUDA_ARCH__ >= 800
-  return true;
-#else
-  return false;
-#endif
-}
-
 // That a processor has registers for.
 constexpr int kMaxWarps = 16;
 template <int kWidth, int kRows>
@@ -83,7 +74,7 @@ struct StripMemory {
     if (threadIdx.x < kWidth) {
       for (int share = 0; share < shares; ++share) sum += sums[share * kWidth + threadIdx.x];
     }
-    __syncwarp();
+    __syncwarp();  // suffices for a sweep to follow, which the first warp starts
     return sum;
   }
 };

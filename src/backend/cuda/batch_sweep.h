@@ -18,8 +18,9 @@ class Signal {
     asm volatile("mbarrier.init.shared.b64 [%0], 1;" ::"r"(shared_address(this)) : "memory");
   }
 
-  __device__ __forceinline__ void give() {
+  __device__ __forceinline__ void give(int round) {
     asm volatile("mbarrier.arrive.shared.b64 _, [%0];" ::"r"(shared_address(this)) : "memory");
+    await(round);  // PTX wants every round to be waited for before the next
   }
 
   __device__ __forceinline__ void await(int round) {
@@ -151,7 +152,7 @@ struct Sweep {
   int round = 0;
 
   // Solves the first so many tiles with L, or the last with U, and subtracts their terms from the
-  // others. The block must meet at a barrier before each.
+  // others. The block must meet at a barrier between two of these.
   template <bool kUpper, class RowAt>
   __device__ __forceinline__ void run(RowAt row_at, int solved) {
     const int tiles = ceil_div(order, kTileRows);
@@ -168,7 +169,7 @@ struct Sweep {
       sum.subtract_from(strip + top);
       if (turn < solved) solve<kUpper>(top);
       __syncwarp();
-      if (threadIdx.x % kWarp == 0) signals[turn].give();
+      if (threadIdx.x % kWarp == 0) signals[turn].give(round);
     }
     ++round;
   }

@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "backend/cuda/batch_kernels.h"
 #include "backend/cuda/cuda_backend.h"
 #include "backend/cuda/hopper.h"
 #include "backend/cuda/kernels.h"
@@ -11,6 +12,9 @@ constexpr double kOne = 1;
 
 // Up to this size in every dimension, our kernel is done about when cuBLAS has launched one.
 constexpr Index kSmallProduct = 128;
+
+// On many pages, cuBLAS's tiles are too empty up to this.
+constexpr Index kSmallPage = 47;
 
 // Beyond this a kept plan gains nothing, and cublasDgemm has the fewer limits on size.
 constexpr Index kPlannedProduct = 4096;
@@ -44,12 +48,26 @@ void CudaBackend::gemm(const Oriented& a, const Oriented& b, const View& c, Into
 }
 
 void CudaBackend::gemm_pages(const OrientedPages& a, const OrientedPages& b, const Pages& c) {
+  const auto [rows, cols] = c.shape();
+  const Index inner = a[0].shape().cols;
+  const Index most = c.count <= main_.processors() ? kSmallProduct : kSmallPage;
+  if (std::max({rows, cols, inner}) <= most && !vendor_forced_ && has_tensor_kernels()) {
+    const ProductJob job{c.count,
+                         static_cast<int>(rows),
+                         static_cast<int>(cols),
+                         static_cast<int>(inner),
+                         grid_of(a.pages, a.transposed),
+                         grid_of(b.pages, b.transposed),
+                         grid_of(c)};
+    check(launch_page_products(job, main_.processors(), main_.stream()), "multiply");
+    return;
+  }
   const double zero = 0;
   check(cublasDgemmStridedBatched_64(main_.blas(), operation(a.transposed), operation(b.transposed),
-                                     c.shape().rows, c.shape().cols, a[0].shape().cols, &kOne,
-                                     a.pages.first.doubles(), a.pages.first.ld, a.pages.stride,
-                                     b.pages.first.doubles(), b.pages.first.ld, b.pages.stride,
-                                     &zero, c.first.doubles(), c.first.ld, c.stride, c.count),
+                                     rows, cols, inner, &kOne, a.pages.first.doubles(),
+                                     a.pages.first.ld, a.pages.stride, b.pages.first.doubles(),
+                                     b.pages.first.ld, b.pages.stride, &zero, c.first.doubles(),
+                                     c.first.ld, c.stride, c.count),
         "multiply");
 }
 

@@ -6,6 +6,15 @@
 
 namespace gpumat::cuda {
 
+// A kernel starts by testing this, which leaves it empty in the code for older cards.
+__device__ __forceinline__ bool has_tensor_cores() {
+#if __CUDA_ARCH__ >= 800
+  return true;
+#else
+  return false;
+#endif
+}
+
 // The tensor cores' product of a 16 x 8 block and an 8 x 8 one, which a warp holds in fragments.
 // The functions that fill and read them take a function of a row and a column of the block.
 struct Fragment {

@@ -1,9 +1,9 @@
 #include "backend/cuda/kernels.h"
+#include "backend/cuda/warp.h"
 
 namespace gpumat::cuda {
 namespace {
 
-constexpr int kWarp = 32;
 constexpr int kColumnsPerBlock = 4;
 
 // A warp sums a column. Without their sign, doubles order like their bits, with NaN above infinity,

@@ -1,9 +1,9 @@
 #include "backend/cuda/pivoted_panel.h"
+#include "backend/cuda/warp.h"
 
 namespace gpumat::cuda {
 namespace {
 
-constexpr int kWarp = 32;
 constexpr int kThreads = kWarp * kWarp;
 constexpr int kColumnThreads = 128;
 

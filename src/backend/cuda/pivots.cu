@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "backend/cuda/kernels.h"
+#include "backend/cuda/warp.h"
 
 namespace gpumat::cuda {
 namespace {
@@ -9,7 +10,6 @@ constexpr int kThreads = 512;
 constexpr int kMovesPerThread = 8;
 constexpr int kMovesPerBlock = kThreads * kMovesPerThread;
 constexpr int kMaxSwaps = kMovesPerBlock / 2;
-constexpr int kWarp = 32;
 
 struct Move {
   int from;

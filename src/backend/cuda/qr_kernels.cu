@@ -1,10 +1,10 @@
 #include "backend/cuda/qr_kernels.h"
+#include "backend/cuda/warp.h"
 #include "base/signed_lu.h"
 
 namespace gpumat::cuda {
 namespace {
 
-constexpr int kWarp = 32;
 // For a kernel of one block, and for one with a block for each column.
 constexpr int kLoneThreads = 512;
 constexpr int kColumnThreads = 128;

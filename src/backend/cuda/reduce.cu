@@ -4,11 +4,11 @@
 
 #include "backend/cuda/interpreting.h"
 #include "backend/cuda/kernels.h"
+#include "backend/cuda/warp.h"
 
 namespace gpumat::cuda {
 namespace {
 
-constexpr int kWarp = 32;
 constexpr std::size_t kLargestSummary = sizeof(summary::Total);
 // The most blocks whose partial summaries fit in the scratch memory.
 constexpr Index kMostBlocks = kScratchBytes / (kWarp * kLargestSummary);

@@ -81,6 +81,12 @@ struct OrientedPages {
   Oriented operator[](Index page) const { return {pages[page], transposed}; }
 };
 
+struct Copy {
+  void* host;  // contiguous
+  View device;
+  bool is_upload;
+};
+
 struct Labelled {
   View keys;
   View labels;
@@ -109,10 +115,9 @@ class Backend {
   // The host side is contiguous, and is free for other use on return.
   virtual void upload(const void* from, const View& to) = 0;
   virtual void download(const View& from, void* to) = 0;
-  // The same beside the queue, and complete on return. Any thread may call these two, and no other.
-  // The view must have been allocated before a wait(), and no queued work may use it.
-  virtual void upload_aside(const void* from, const View& to) = 0;
-  virtual void download_aside(const View& from, void* to) = 0;
+  // The same beside the queue, and complete on return. Any thread may call this, and no other.
+  // The views must have been allocated before a wait(), and no queued work may use them.
+  virtual void copy_aside(const std::vector<Copy>& copies) = 0;
 
   // Host memory that any primitive can write its result to. Reading it after wait() is quicker than
   // a download.
@@ -151,7 +156,7 @@ class Backend {
     permute({from, 0, 1}, kTransposition, {to, 0, 1});
   }
   // These two overwrite the other triangle of a square matrix: with its mirror image, or zeros.
-  virtual void mirror_lower(const View& a) = 0;
+  virtual void mirror_lower(const Pages& a) = 0;
   virtual void keep_triangle(const View& a, Part part) = 0;
   // Sets two views to zero, each one row or one column. Two, because a launch is most of the cost.
   virtual void clear(const View& a, const View& b) = 0;
@@ -177,9 +182,9 @@ class Backend {
   // b = inverse(a) b, by substitution.
   virtual void trsm(const Triangle& a, const Oriented& b) = 0;
 
-  // These two are gemm() and mirror_lower() for each page of c.
-  virtual void gemm_pages(const OrientedPages& a, const OrientedPages& b, const Pages& c) = 0;
-  virtual void mirror_pages(const Pages& c) = 0;
+  // gemm() for each page of c. Returns whether all elements were summed in one order, which makes
+  // a'a exactly symmetric.
+  virtual bool gemm_pages(const OrientedPages& a, const OrientedPages& b, const Pages& c) = 0;
 
   // LU with partial pivoting, in place. The pivots are Integers: how
   // far below each row is the one that it was swapped with. A zero pivot stays on the diagonal.

@@ -1,38 +1,24 @@
 #include "core/side_copies.h"
 
+#include <algorithm>
 #include <utility>
 
 #include "core/runtime.h"
 
 namespace gpumat {
-namespace {
 
-// Where the system allows no more threads, the copies are deferred to get().
-template <class Move>
-std::future<void> start(std::vector<Copy> copies, std::size_t& counter, Move move) {
-  const std::size_t before = counter;
-  for (const Copy& copy : copies) counter += copy.device.bytes();
-  const auto policy =
-      counter > before ? std::launch::async | std::launch::deferred : std::launch::deferred;
-  return std::async(policy, [device = &backend(), copies = std::move(copies), move] {
-    for (const Copy& copy : copies) {
-      if (!copy.device.shape.empty()) move(*device, copy);
-    }
-  });
-}
-
-}  // namespace
-
-std::future<void> upload_aside(std::vector<Copy> copies) {
-  return start(
-      std::move(copies), Runtime::get().traffic().bytes_uploaded,
-      [](Backend& device, const Copy& copy) { device.upload_aside(copy.host, copy.device); });
-}
-
-std::future<void> download_aside(std::vector<Copy> copies) {
-  return start(
-      std::move(copies), Runtime::get().traffic().bytes_downloaded,
-      [](Backend& device, const Copy& copy) { device.download_aside(copy.device, copy.host); });
+std::future<void> copy_aside(std::vector<Copy> copies) {
+  const auto is_empty = [](const Copy& copy) { return copy.device.shape.empty(); };
+  copies.erase(std::remove_if(copies.begin(), copies.end(), is_empty), copies.end());
+  if (copies.empty()) return std::async(std::launch::deferred, [] {});
+  Traffic& traffic = Runtime::get().traffic();
+  for (const Copy& copy : copies) {
+    (copy.is_upload ? traffic.bytes_uploaded : traffic.bytes_downloaded) += copy.device.bytes();
+  }
+  // Where the system allows no more threads, the copies are deferred to get().
+  return std::async(
+      std::launch::async | std::launch::deferred,
+      [device = &backend(), copies = std::move(copies)] { device->copy_aside(copies); });
 }
 
 }  // namespace gpumat

@@ -21,10 +21,10 @@ constexpr double kMaxChunkPages = 1 << 24;
 constexpr double kScratchBytesPerPage = 16;  // for its verdict and the like
 
 // Nothing overlaps the first upload or the last download, so a stream should have many chunks. Each
-// must repay starting its threads, and give the device enough pages.
-constexpr double kStreamChunks = 16;
+// costs about a millisecond to start and drain, and should give the device enough pages.
+constexpr double kStreamChunks = 8;
 constexpr double kMinStreamPages = 32;
-constexpr double kMinStreamBytes = 32 * kMiB;
+constexpr double kMinStreamBytes = 128 * kMiB;
 constexpr double kMaxStreamBytes = 512 * kMiB;
 constexpr double kMaxCopiedBytes = 1024 * kMiB;  // of inputs that are converted or computed
 
@@ -58,8 +58,8 @@ class Slots {
   View device(const Span& span) const {
     return columns_of(slots_[span.turn % 2]->view(), page_, 0, span.count);
   }
-  Copy copy_of(const Span& span) const {
-    return {columns_of(host_, page_, span.first, span.count).data, device(span)};
+  Copy copy_of(const Span& span, bool is_upload) const {
+    return {columns_of(host_, page_, span.first, span.count).data, device(span), is_upload};
   }
 
  private:
@@ -143,14 +143,14 @@ class Conveyor {
     std::vector<Copy> copies;
     for (const Inlet& inlet : inlets_) {
       if (inlet.is_streamed() && turn < turns())
-        copies.push_back(inlet.slots().copy_of(span(turn)));
+        copies.push_back(inlet.slots().copy_of(span(turn), true));
     }
     return copies;
   }
   std::vector<Copy> downloads(Index turn) const {
     std::vector<Copy> copies;
     for (std::size_t k = 0; k < batch_.outputs.size() && turn >= 0; ++k) {
-      if (batch_.outputs[k].is_on_host) copies.push_back(outlets_[k].copy_of(span(turn)));
+      if (batch_.outputs[k].is_on_host) copies.push_back(outlets_[k].copy_of(span(turn), false));
     }
     return copies;
   }
@@ -209,18 +209,18 @@ class Conveyor {
 };
 
 // The turns go in step: each starts with the last one's copies and work complete, and so with a
-// free slot. An exception waits for the copies, in the futures' destructors, before their memory
+// free slot. An exception waits for the copies, in the future's destructor, before their memory
 // goes.
 void overlap_turns(const Batch& batch, const Conveyor& conveyor,
                    const std::function<void(const Chunk&)>& work) {
   for (Index turn = 0; turn < conveyor.turns(); ++turn) {
     backend().wait();
-    std::future<void> arrival = upload_aside(conveyor.uploads(turn + 1));
-    std::future<void> departure = download_aside(conveyor.downloads(turn - 1));
+    std::vector<Copy> copies = conveyor.uploads(turn + 1);
+    for (const Copy& copy : conveyor.downloads(turn - 1)) copies.push_back(copy);
+    std::future<void> copied = copy_aside(std::move(copies));
     const Chunk chunk = conveyor.chunk(turn);
     work(chunk);
-    arrival.get();
-    departure.get();
+    copied.get();
     if (turn + 1 < conveyor.turns()) batch.pause(chunk.first + chunk.count);
   }
 }

@@ -20,10 +20,11 @@ namespace {
 constexpr Index kMaxBatchedOrder = 1024;
 // Of one call, which cannot be interrupted, and may be a loop over the pages.
 constexpr double kMaxCallBytes = 256 * kMiB;
-constexpr double kMaxCallPages = 8192;
+constexpr Index kMaxCallColumns = 1 << 18;
 
 Index pages_per_call(Shape page) {
-  return static_cast<Index>(std::min(kMaxCallPages, kMaxCallBytes / bytes_of(Type::Double, page)));
+  return std::min(kMaxCallColumns / page.cols,
+                  static_cast<Index>(kMaxCallBytes / bytes_of(Type::Double, page)));
 }
 
 // For each page, given as a column: whether it is finite, with a lower triangle that needs no

@@ -13,13 +13,13 @@ constexpr Index kMinSinglyInner = 1 << 15;
 
 void multiply_by_own_transpose(const Pages& a, const Pages& c) {
   if (c.shape().rows < largest_batched_order(kMinSinglyOrder) && a.shape().rows < kMinSinglyInner) {
-    backend().gemm_pages({a, true}, {a}, c);
+    if (backend().gemm_pages({a, true}, {a}, c)) return;
   } else {
     for (Index page = 0; page < c.count; ++page) {
       multiply_by_transpose({a[page], true}, c[page], Part::Lower, Into::Replace);
     }
   }
-  backend().mirror_pages(c);
+  backend().mirror_lower(c);
 }
 
 }  // namespace

@@ -46,7 +46,7 @@ Matrix upper_times_transpose(Matrix w) {
     if (first > 0) fill(sum.right_of(first).below(first).view.diagonal(), 0);
     multiply_by_transpose(panel, sum.view, Part::Lower, first > 0 ? Into::Add : Into::Replace);
   }
-  backend().mirror_lower(w.view());
+  backend().mirror_lower(pages_of(w.view(), 1));
   return w;
 }
 

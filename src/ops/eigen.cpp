@@ -33,7 +33,7 @@ std::optional<Eigensystem> symmetric_eigen(const ValuePtr& x, bool wants_vectors
   auto scaled = in_safe_range(stored(a));
   if (scaled && scaled->unit != 1) {
     // The other triangle must be finite, but has no say in the scale.
-    backend().mirror_lower(a.view());
+    backend().mirror_lower(pages_of(a.view(), 1));
     scaled = in_safe_range(stored(a));
   }
   if (!scaled) return std::nullopt;

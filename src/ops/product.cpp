@@ -65,7 +65,7 @@ ValuePtr product(const ValuePtr& left, const ValuePtr& right) {
   const Factors factors = evened(a, b, result, symmetric);
   if (symmetric && result.shape().rows > 1) {
     multiply_by_transpose(factors.a, factors.c, Part::Lower, Into::Replace);
-    backend().mirror_lower(result.view());
+    backend().mirror_lower(pages_of(result.view(), 1));
   } else {
     backend().gemm(factors.a, factors.b, factors.c, Into::Replace);
   }

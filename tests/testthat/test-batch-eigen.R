@@ -51,6 +51,24 @@ test_that("pages of any scale are decomposed, and those that are not finite fail
   })
 })
 
+test_that("hard and badly scaled pages are decomposed as accurately as by LAPACK", {
+  set.seed(3)
+  for (n in c(6, 31, 50)) {
+    good <- symmetric_matrix(n)
+    scaled <- lapply(c(-70, -20, -8, 8, 20, 70), function(digits) good * 10^digits)
+    pages <- c(lapply(hard_matrices(n), function(x) x + t(x)), scaled)
+    got <- batch_eigen(pages)
+    for (k in seq_along(pages)) {
+      error <- function(values, vectors) {
+        residual <- pages[[k]] %*% vectors - vectors * rep(values, each = n)
+        max(abs(residual) / max(abs(values)), abs(crossprod(vectors) - diag(n)))
+      }
+      lapack <- max(do.call(error, unclass(eigen(pages[[k]], TRUE))), 25 * .Machine$double.eps)
+      expect_as_accurate(error(got$values[, k], got$vectors[, , k]), lapack, paste(n, k))
+    }
+  }
+})
+
 test_that("more pages than cuSOLVER takes at once are all decomposed", {
   count <- 40001
   a <- array(rbind(seq_len(count), 1, 1, seq_len(count)), c(2, 2, count))

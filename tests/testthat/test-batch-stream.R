@@ -12,7 +12,7 @@ test_that("plain arrays cross to the device and back once, and are counted", {
 
 test_that("chunks that take several threads to copy arrive whole and in order", {
   for (n in c(8, 65)) {
-    count <- round(7e6 / n^2)
+    count <- round(2e7 / n^2)
     a <- array(seq_len(n * n * count) + 0, c(n, n, count))
     expect_true(identical(batch_matmul(a, diag(2, n)), 2 * a))
   }

@@ -27,8 +27,11 @@ class CpuBackend final : public Backend {
 
   void upload(const void* from, const View& to) override;
   void download(const View& from, void* to) override;
-  void upload_aside(const void* from, const View& to) override { upload(from, to); }
-  void download_aside(const View& from, void* to) override { download(from, to); }
+  void copy_aside(const std::vector<Copy>& copies) override {
+    for (const auto& [host, device, is_upload] : copies) {
+      is_upload ? upload(host, device) : download(device, host);
+    }
+  }
   void* mailbox() override { return mailbox_; }
 
   bool evaluate(const Program& program, const View& out) override;
@@ -46,7 +49,7 @@ class CpuBackend final : public Backend {
   void sort(const Labelled& from, const Labelled& to, void* workspace) override;
 
   void permute(const Pages& from, const Axes& order, const Pages& to) override;
-  void mirror_lower(const View& a) override;
+  void mirror_lower(const Pages& a) override;
   void keep_triangle(const View& a, Part part) override;
   void clear(const View& a, const View& b) override;
   double norm1(const View& a, Part part) override;
@@ -62,8 +65,7 @@ class CpuBackend final : public Backend {
   void syrk(const Oriented& a, const View& c, Part part, Into into) override;
   void trsm(const Triangle& a, const Oriented& b) override;
 
-  void gemm_pages(const OrientedPages& a, const OrientedPages& b, const Pages& c) override;
-  void mirror_pages(const Pages& c) override;
+  bool gemm_pages(const OrientedPages& a, const OrientedPages& b, const Pages& c) override;
 
   void getrf(const View& a, const View& pivots, const Workspace& workspace) override;
   void laswp(const View& a, const View& pivots) override;

@@ -67,7 +67,10 @@ void CpuBackend::permute(const Pages& from, const Axes& order, const Pages& to) 
   }
 }
 
-void CpuBackend::mirror_lower(const View& a) { transpose_part<double>(a, a, Part::Upper); }
+void CpuBackend::mirror_lower(const Pages& a) {
+  for (Index page = 0; page < a.count; ++page)
+    transpose_part<double>(a[page], a[page], Part::Upper);
+}
 
 void CpuBackend::keep_triangle(const View& a, Part part) {
   for (Index col = 0; col < a.shape.cols; ++col) {

@@ -82,12 +82,9 @@ void CpuBackend::syrk(const Oriented& a, const View& c, Part part, Into into) {
                    out.data, &out.ld);
 }
 
-void CpuBackend::gemm_pages(const OrientedPages& a, const OrientedPages& b, const Pages& c) {
+bool CpuBackend::gemm_pages(const OrientedPages& a, const OrientedPages& b, const Pages& c) {
   for (Index page = 0; page < c.count; ++page) gemm(a[page], b[page], c[page], Into::Replace);
-}
-
-void CpuBackend::mirror_pages(const Pages& c) {
-  for (Index page = 0; page < c.count; ++page) mirror_lower(c[page]);
+  return false;
 }
 
 void CpuBackend::getrf(const View& a, const View& pivots, const Workspace& /*workspace*/) {

@@ -47,7 +47,7 @@ void CudaBackend::gemm(const Oriented& a, const Oriented& b, const View& c, Into
   }
 }
 
-void CudaBackend::gemm_pages(const OrientedPages& a, const OrientedPages& b, const Pages& c) {
+bool CudaBackend::gemm_pages(const OrientedPages& a, const OrientedPages& b, const Pages& c) {
   const auto [rows, cols] = c.shape();
   const Index inner = a[0].shape().cols;
   const Index most = c.count <= main_.processors() ? kSmallProduct : kSmallPage;
@@ -60,7 +60,7 @@ void CudaBackend::gemm_pages(const OrientedPages& a, const OrientedPages& b, con
                          grid_of(b.pages, b.transposed),
                          grid_of(c)};
     check(launch_page_products(job, main_.processors(), main_.stream()), "multiply");
-    return;
+    return true;
   }
   const double zero = 0;
   check(cublasDgemmStridedBatched_64(main_.blas(), operation(a.transposed), operation(b.transposed),
@@ -69,6 +69,7 @@ void CudaBackend::gemm_pages(const OrientedPages& a, const OrientedPages& b, con
                                      b.pages.first.ld, b.pages.stride, &zero, c.first.doubles(),
                                      c.first.ld, c.stride, c.count),
         "multiply");
+  return false;
 }
 
 void CudaBackend::syrk(const Oriented& a, const View& c, Part part, Into into) {

@@ -12,8 +12,6 @@
 
 namespace gpumat::cuda {
 
-std::unique_ptr<BatchRoutines> make_batch(const Libraries& libraries);
-
 // The first visible card. Work that is not set aside goes to one stream, which keeps it in order.
 class CudaBackend final : public Backend {
  public:
@@ -30,10 +28,11 @@ class CudaBackend final : public Backend {
   bool busy() override;
   void wait() override;
 
-  void upload(const void* from, const View& to) override { transfers_.upload(from, to); }
-  void download(const View& from, void* to) override { transfers_.download(from, to); }
-  void upload_aside(const void* from, const View& to) override { inward_.upload(from, to); }
-  void download_aside(const View& from, void* to) override { outward_.download(from, to); }
+  void upload(const void* from, const View& to) override {
+    transfers_.copy({{const_cast<void*>(from), to, true}});
+  }
+  void download(const View& from, void* to) override { transfers_.copy({{to, from, false}}); }
+  void copy_aside(const std::vector<Copy>& copies) override { side_transfers_.copy(copies); }
   void* mailbox() override { return mailbox_.get(); }
 
   bool evaluate(const Program& program, const View& out) override;
@@ -51,7 +50,7 @@ class CudaBackend final : public Backend {
   void sort(const Labelled& from, const Labelled& to, void* workspace) override;
 
   void permute(const Pages& from, const Axes& order, const Pages& to) override;
-  void mirror_lower(const View& a) override;
+  void mirror_lower(const Pages& a) override;
   void keep_triangle(const View& a, Part part) override;
   void clear(const View& a, const View& b) override;
   double norm1(const View& a, Part part) override;
@@ -67,8 +66,7 @@ class CudaBackend final : public Backend {
   void syrk(const Oriented& a, const View& c, Part part, Into into) override;
   void trsm(const Triangle& a, const Oriented& b) override;
 
-  void gemm_pages(const OrientedPages& a, const OrientedPages& b, const Pages& c) override;
-  void mirror_pages(const Pages& c) override;
+  bool gemm_pages(const OrientedPages& a, const OrientedPages& b, const Pages& c) override;
 
   void getrf(const View& a, const View& pivots, const Workspace& workspace) override;
   void laswp(const View& a, const View& pivots) override;
@@ -95,8 +93,7 @@ class CudaBackend final : public Backend {
   Owned<cusolverDnHandle_t, cusolverDnDestroy> solver_;
   Owned<cusolverDnParams_t, cusolverDnDestroyParams> solver_options_;
   Transfers transfers_;
-  SideTransfers inward_;  // one for each direction, since the bus carries both at once
-  SideTransfers outward_;
+  SideTransfers side_transfers_;
   Libraries libraries_{};
   std::unique_ptr<BatchRoutines> batch_;
   std::unique_ptr<QrRoutines> qr_;

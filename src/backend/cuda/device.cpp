@@ -110,7 +110,7 @@ CudaBackend::CudaBackend()
       pool_(new_pool()),
       report_(new_memory(sizeof(double))),
       mailbox_(new_mapped_memory(kMailboxBytes + sizeof(int))),
-      transfers_(main_.stream()) {
+      transfers_(main_.stream(), main_.stream()) {
   cusolverDnHandle_t solver = nullptr;
   check(cusolverDnCreate(&solver), "start cuSOLVER");
   solver_.reset(solver);

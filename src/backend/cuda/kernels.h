@@ -40,8 +40,7 @@ cudaError_t launch_sort(const Labelled& from, const Labelled& to, void* workspac
 
 cudaError_t launch_permute(const Pages& from, const Axes& order, const Pages& to,
                            cudaStream_t stream);
-cudaError_t launch_mirror_lower(const View& a, cudaStream_t stream);
-cudaError_t launch_mirror_pages(const Pages& a, cudaStream_t stream);
+cudaError_t launch_mirror_lower(const Pages& a, cudaStream_t stream);
 cudaError_t launch_keep_triangle(const View& a, Part part, cudaStream_t stream);
 cudaError_t launch_clear(const View& a, const View& b, cudaStream_t stream);
 

@@ -15,11 +15,13 @@ constexpr int kColumnsAtOnce = 4;
 // lets both the reads and the writes run down columns.
 template <class T, int kTile, bool kAboveDiagonalOnly>
 __global__ void transpose_tiles(const T* from, Index from_ld, T* to, Index to_ld, Shape shape,
-                                unsigned row_tiles) {
+                                unsigned row_tiles, Index page_stride) {
   __shared__ T tile[kTile][kTile + 1];  // the extra element avoids bank conflicts
   const Index top = Index{blockIdx.x % row_tiles} * kTile;
   const Index left = Index{blockIdx.x / row_tiles} * kTile;
   if (kAboveDiagonalOnly && top > left) return;
+  from += blockIdx.y * page_stride;
+  to += blockIdx.y * page_stride;
   const auto written = [&](Index row, Index col) {
     return row < shape.rows && col < shape.cols && (!kAboveDiagonalOnly || row < col);
   };
@@ -42,12 +44,14 @@ __global__ void transpose_tiles(const T* from, Index from_ld, T* to, Index to_ld
 }
 
 template <class T, int kTile, bool kAboveDiagonalOnly = false>
-cudaError_t launch(const View& from, const View& to, cudaStream_t stream) {
+cudaError_t launch(const View& from, const View& to, cudaStream_t stream, unsigned pages = 1,
+                   Index page_stride = 0) {
   const auto row_tiles = static_cast<unsigned>(ceil_div(to.shape.rows, kTile));
   const auto blocks = static_cast<unsigned>(row_tiles * ceil_div(to.shape.cols, kTile));
-  transpose_tiles<T, kTile, kAboveDiagonalOnly><<<blocks, dim3(kTile, kColumnsAtOnce), 0, stream>>>(
-      static_cast<const T*>(from.data), from.ld, static_cast<T*>(to.data), to.ld, to.shape,
-      row_tiles);
+  transpose_tiles<T, kTile, kAboveDiagonalOnly>
+      <<<dim3(blocks, pages), dim3(kTile, kColumnsAtOnce), 0, stream>>>(
+          static_cast<const T*>(from.data), from.ld, static_cast<T*>(to.data), to.ld, to.shape,
+          row_tiles, page_stride);
   return cudaGetLastError();
 }
 
@@ -180,8 +184,14 @@ cudaError_t launch_permute(const Pages& from, const Axes& order, const Pages& to
   return launch_any_type<kSmallTile>(from.first, to.first, stream);
 }
 
-cudaError_t launch_mirror_lower(const View& a, cudaStream_t stream) {
-  return launch<double, kSmallTile, true>(a, a, stream);
+cudaError_t launch_mirror_lower(const Pages& a, cudaStream_t stream) {
+  constexpr Index kMaxPages = 65535;  // the height of a grid
+  cudaError_t status = cudaSuccess;
+  for (Index page = 0; page < a.count && status == cudaSuccess; page += kMaxPages) {
+    status = launch<double, kSmallTile, true>(a[page], a[page], stream,
+                                              std::min(kMaxPages, a.count - page), a.stride);
+  }
+  return status;
 }
 
 cudaError_t launch_find_asymmetry(const View& a, int* found, int processors, cudaStream_t stream) {

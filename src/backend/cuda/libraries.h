@@ -7,6 +7,7 @@
 
 namespace gpumat {
 
+class BatchRoutines;
 class QrRoutines;
 class SpectralRoutines;
 
@@ -50,6 +51,7 @@ struct Libraries {
   }
 };
 
+std::unique_ptr<BatchRoutines> make_batch(const Libraries& libraries);
 std::unique_ptr<QrRoutines> make_qr(const Libraries& libraries);
 std::unique_ptr<SpectralRoutines> make_spectral(const Libraries& libraries);
 

@@ -67,12 +67,8 @@ void CudaBackend::permute(const Pages& from, const Axes& order, const Pages& to)
   check(launch_permute(from, order, to, main_.stream()), "transpose");
 }
 
-void CudaBackend::mirror_lower(const View& a) {
+void CudaBackend::mirror_lower(const Pages& a) {
   check(launch_mirror_lower(a, main_.stream()), "mirror a triangle");
-}
-
-void CudaBackend::mirror_pages(const Pages& c) {
-  check(launch_mirror_pages(c, main_.stream()), "mirror triangles");
 }
 
 void CudaBackend::keep_triangle(const View& a, Part part) {

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "backend/cuda/libraries.h"
+#include "backend/cuda/owned.h"
 #include "backend/cuda/pivoted_panel.h"
 #include "base/error.h"
 
@@ -25,6 +26,9 @@ constexpr Index kMinPolarOrder = 32;
 constexpr Index kMaxSlowPolarOrder = 512;
 // Before CUDA 13, syevd may refuse more than this.
 constexpr Index kMaxPolarOrder = CUSOLVER_VERSION >= 12000 ? 46000 : 24000;
+
+// Up to this, Jacobi's method keeps a page on the chip.
+constexpr Index kMaxJacobiOrder = 32;
 
 cusolverEigMode_t job_for(bool wants_vectors) {
   return wants_vectors ? CUSOLVER_EIG_MODE_VECTOR : CUSOLVER_EIG_MODE_NOVECTOR;
@@ -63,22 +67,26 @@ class CudaSpectral final : public SpectralRoutines {
                kReal, values.data);
   }
 
-#if GPUMAT_HAS_SYEV_BATCHED
   bool syevd_pages(const Pages& a, const View& values, bool wants_vectors,
                    const Workspace& workspace) override {
-    // Its offsets are ints, and it refuses more pages than a grid has rows.
+    const bool is_small = a.shape().rows <= kMaxJacobiOrder;
+    if (!is_small && !GPUMAT_HAS_SYEV_BATCHED) {
+      return SpectralRoutines::syevd_pages(a, values, wants_vectors, workspace);
+    }
+    const auto some = is_small ? &CudaSpectral::syevj_some : &CudaSpectral::syevd_some;
+    // cuSOLVER's offsets are ints, and it refuses more pages than a grid has rows.
     constexpr Index kMaxPages = 16384;
     const Index most =
         std::clamp<Index>(INT_MAX / static_cast<Index>(a.first.bytes()), 1, kMaxPages);
     for (Index first = 0; first < a.count;) {
-      const Index done = syevd_some(a.range(first, std::min(most, a.count - first)),
-                                    values.doubles() + first * values.ld, wants_vectors, workspace);
+      const Index done =
+          (this->*some)(a.range(first, std::min(most, a.count - first)),
+                        values.doubles() + first * values.ld, wants_vectors, workspace);
       if (done == 0) return false;
       first += done;
     }
     return true;
   }
-#endif
 
   Index geev([[maybe_unused]] const View& a, [[maybe_unused]] const View& values,
              [[maybe_unused]] const View& vectors,
@@ -111,11 +119,33 @@ class CudaSpectral final : public SpectralRoutines {
   }
 
  private:
-#if GPUMAT_HAS_SYEV_BATCHED
-  // Takes as many of the pages as cuSOLVER accepts, within a GiB of workspace. Returns their
-  // number, or zero if one did not converge.
-  Index syevd_some(const Pages& a, double* values, bool wants_vectors,
+  // These two take as many of the pages as cuSOLVER accepts, within a GiB of workspace. They return
+  // their number, or zero if one did not converge.
+  Index syevj_some(const Pages& a, double* values, bool wants_vectors,
                    const Workspace& workspace) const {
+    const char* action = "compute eigenvalues";
+    syevjInfo_t created = nullptr;
+    check(cusolverDnCreateSyevjInfo(&created), action);
+    const Owned<syevjInfo_t, cusolverDnDestroySyevjInfo> options(created);
+    const auto call = [&](auto routine, auto... rest) {
+      const auto order = static_cast<int>(a.shape().rows);
+      check(routine(libraries_.solver, job_for(wants_vectors), CUBLAS_FILL_MODE_LOWER, order,
+                    a.first.doubles(), order, values, rest..., options.get(),
+                    static_cast<int>(a.count)),
+            action);
+    };
+    int length = 0;
+    call(cusolverDnDsyevjBatched_bufferSize, &length);
+    return count_converged(
+        a.count, length * sizeof(double), workspace, [&](void* memory, int* infos) {
+          call(cusolverDnDsyevjBatched, static_cast<double*>(memory), length, infos);
+        });
+  }
+
+  Index syevd_some([[maybe_unused]] const Pages& a, [[maybe_unused]] double* values,
+                   [[maybe_unused]] bool wants_vectors,
+                   [[maybe_unused]] const Workspace& workspace) const {
+#if GPUMAT_HAS_SYEV_BATCHED
     const char* action = "compute eigenvalues";
     const auto call = [&](auto routine, auto... rest) {
       return routine(libraries_.solver, libraries_.options, job_for(wants_vectors),
@@ -130,25 +160,34 @@ class CudaSpectral final : public SpectralRoutines {
       return syevd_some(a.range(0, a.count / 2), values, wants_vectors, workspace);
     }
     check(status, action);
-
-    // Each page's `info` goes behind the workspace.
-    std::vector<int> infos(a.count);
-    const std::size_t info_bytes = infos.size() * sizeof(int);
-    const Index offset = round_up(static_cast<Index>(device_bytes), 256);
-    auto* on_device = static_cast<char*>(workspace(offset + info_bytes));
-    auto* reports = reinterpret_cast<int*>(on_device + offset);
     std::vector<char> on_host(host_bytes);
+    return count_converged(a.count, device_bytes, workspace, [&](void* memory, int* infos) {
+      check(call(cusolverDnXsyevBatched, memory, device_bytes, on_host.data(), host_bytes, infos,
+                 a.count),
+            action);
+    });
+#else
+    throw Error(ErrorKind::Backend, "this version of cuSOLVER has no syevBatched");
+#endif
+  }
+
+  // Calls run(workspace, each page's `info`), and waits. Returns `pages`, or zero if one failed.
+  template <class Run>
+  Index count_converged(Index pages, std::size_t bytes, const Workspace& workspace, Run run) const {
+    const char* action = "compute eigenvalues";
+    std::vector<int> infos(pages);
+    const std::size_t info_bytes = infos.size() * sizeof(int);
+    const Index offset = round_up(static_cast<Index>(bytes), 256);
+    auto* memory = static_cast<char*>(workspace(offset + info_bytes));
+    auto* reports = reinterpret_cast<int*>(memory + offset);
     check(cudaMemsetAsync(reports, 0, info_bytes, libraries_.stream), action);
-    check(call(cusolverDnXsyevBatched, on_device, device_bytes, on_host.data(), host_bytes, reports,
-               a.count),
-          action);
+    run(memory, reports);
     check(cudaMemcpyAsync(infos.data(), reports, info_bytes, cudaMemcpyDeviceToHost,
                           libraries_.stream),
           action);
     check(cudaStreamSynchronize(libraries_.stream), action);
-    return std::count(infos.begin(), infos.end(), 0) == a.count ? a.count : 0;
+    return std::count(infos.begin(), infos.end(), 0) == pages ? pages : 0;
   }
-#endif
 
   // A routine and its query for workspace take the same arguments, up to the type of arithmetic.
   // The query is where cuSOLVER refuses a size, which depends on its version.

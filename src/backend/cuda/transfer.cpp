@@ -4,8 +4,7 @@
 #include <atomic>
 #include <climits>
 #include <cstring>
-#include <future>
-#include <system_error>
+#include <map>
 #include <thread>
 #include <utility>
 
@@ -35,37 +34,32 @@ void queue_copy(const View& from, const View& to, cudaMemcpyKind kind, cudaStrea
         "copy data");
 }
 
-// Hands out the tiles of a matrix, each once, to any thread that asks.
-class TileQueue {
- public:
-  explicit TileQueue(const View& matrix)
-      : tiles_(
-            tiles_of(matrix.shape, static_cast<Index>(kStageBytes / element_bytes(matrix.type)))) {}
-
-  const Window* next() {
-    const std::size_t at = taken_++;
-    return at < tiles_.size() ? &tiles_[at] : nullptr;
-  }
-
- private:
-  std::vector<Window> tiles_;
-  std::atomic<std::size_t> taken_{0};
-};
-
-// The threads end with the copy, so none is left running for fork() to lose.
-template <class Work>
-void in_parallel(int threads, Work work) {
-  std::vector<std::future<void>> others;
-  try {
-    for (int thread = 1; thread < threads; ++thread) {
-      others.push_back(std::async(std::launch::async, work, thread));
-    }
-  } catch (const std::system_error&) {
-    // The system allows no more threads; those that started share the work.
-  }
-  work(0);
-  for (auto& other : others) other.get();
+// Two threads that write to one huge page would both wait for its fault. So of each round of tiles
+// the even ones come first.
+std::size_t staggered(std::size_t tile) {
+  const std::size_t within = tile % (std::size_t{2} * kMaxThreads);
+  return tile - within + within % 2 * kMaxThreads + within / 2;
 }
+
+// Uploads wait for the bus, and downloads for page faults. Mixed evenly, they keep both busy.
+std::vector<Copy> mixed_tiles(const std::vector<Copy>& copies) {
+  std::multimap<double, Copy> by_progress;
+  for (const auto& [host, device, is_upload] : copies) {
+    const std::vector<Window> windows =
+        tiles_of(device.shape, static_cast<Index>(kStageBytes / element_bytes(device.type)));
+    for (std::size_t k = 0; k < windows.size(); ++k) {
+      const double progress =
+          static_cast<double>(is_upload ? k : staggered(k)) / static_cast<double>(windows.size());
+      by_progress.emplace(progress, Copy{device.packed_at(host).block(windows[k]).data,
+                                         device.block(windows[k]), is_upload});
+    }
+  }
+  std::vector<Copy> tiles;
+  for (const auto& entry : by_progress) tiles.push_back(entry.second);
+  return tiles;
+}
+
+void wait(cudaStream_t stream) { check(cudaStreamSynchronize(stream), "copy data"); }
 
 cudaStream_t new_stream() {
   cudaStream_t stream = nullptr;
@@ -76,8 +70,8 @@ cudaStream_t new_stream() {
 }  // namespace
 
 void Transfers::create_stages() {
-  const unsigned cores = std::min(std::thread::hardware_concurrency(), kMaxThreads);
-  const std::size_t count = std::size_t{2} * std::max(cores / sharers_, 1U);
+  const std::size_t count =
+      std::size_t{2} * std::clamp(std::thread::hardware_concurrency(), 1U, kMaxThreads);
   void* memory = nullptr;
   if (cudaMallocHost(&memory, count * kStageBytes) != cudaSuccess) {
     cudaGetLastError();  // WSL2 rations pinned memory; pageable copies still work
@@ -96,79 +90,71 @@ bool Transfers::has_stages() {
   return !stages_.empty();
 }
 
-// Each should have a tile for both of its stages.
-int Transfers::threads_for(std::size_t bytes) const {
-  const std::size_t threads = std::min(bytes / kStageBytes, stages_.size()) / 2;
-  return static_cast<int>(std::max<std::size_t>(threads, 1));
+void Transfers::queue(const Copy& copy, const void* host) const {
+  const View packed = copy.device.packed_at(host);
+  if (copy.is_upload) {
+    queue_copy(packed, copy.device, cudaMemcpyHostToDevice, inward_);
+  } else {
+    queue_copy(copy.device, packed, cudaMemcpyDeviceToHost, outward_);
+  }
 }
 
-void Transfers::wait(const char* action) const { check(cudaStreamSynchronize(stream_), action); }
+void Transfers::start(const Stage& stage, const Copy& tile) const {
+  check(cudaEventSynchronize(stage.copied.get()), "copy data");
+  if (tile.is_upload) std::memcpy(stage.memory, tile.host, tile.device.bytes());
+  queue(tile, stage.memory);
+  check(cudaEventRecord(stage.copied.get(), tile.is_upload ? inward_ : outward_), "copy data");
+}
 
-void Transfers::upload(const void* from, const View& to) {
-  if (!has_stages()) {
-    queue_copy(to.packed_at(from), to, cudaMemcpyHostToDevice, stream_);
-    wait("upload");  // R may change the source as soon as this returns
+void Transfers::finish(const Stage& stage, const Copy* tile) {
+  if (tile == nullptr || tile->is_upload) return;
+  check(cudaEventSynchronize(stage.copied.get()), "download");
+  std::memcpy(tile->host, stage.memory, tile->device.bytes());
+}
+
+void Transfers::copy(const std::vector<Copy>& copies) {
+  std::size_t bytes = 0;
+  for (const Copy& copy : copies) bytes += copy.device.bytes();
+  const bool is_short_download =
+      copies.size() == 1 && !copies[0].is_upload && bytes < 2 * kStageBytes;
+  if (is_short_download || !has_stages()) {
+    for (const Copy& copy : copies) {
+      queue(copy, copy.host);
+      wait(copy.is_upload ? inward_ : outward_);
+    }
     return;
   }
-  const int threads = threads_for(to.bytes());
-  if (threads > 1) wait("upload");  // or every thread would spin behind the queued work
+  // Each thread should have a tile for both of its stages.
+  const auto threads =
+      static_cast<int>(std::clamp<std::size_t>(bytes / kStageBytes / 2, 1, stages_.size() / 2));
+  if (threads > 1) wait(inward_);  // or every thread would spin behind the queued work
   // Small uploads take the stages in turn, so that none has to wait for the one before it.
-  const std::size_t first = uploads_++;
-  TileQueue queue(to);
-  in_parallel(threads, [&](std::size_t thread) {
-    for (std::size_t turn = 0; const Window* tile = queue.next(); turn ^= 1) {
-      const Stage& stage = stages_[(first + 2 * thread + turn) % stages_.size()];
-      const View block = to.block(*tile);
-      check(cudaEventSynchronize(stage.copied.get()), "upload");
-      std::memcpy(stage.memory, to.packed_at(from).block(*tile).data, block.bytes());
-      queue_copy(block.packed_at(stage.memory), block, cudaMemcpyHostToDevice, stream_);
-      check(cudaEventRecord(stage.copied.get(), stream_), "upload");
-    }
-  });
-}
-
-void Transfers::download(const View& from, void* to) {
-  if (from.bytes() < 2 * kStageBytes || !has_stages()) {
-    queue_copy(from, from.packed_at(to), cudaMemcpyDeviceToHost, stream_);
-    wait("download");
-    return;
+  const std::size_t first = calls_++;
+  for (const Copy& copy : copies) {
+    if (!copy.is_upload) ask_for_huge_pages(copy.host, copy.device.bytes());
   }
-  ask_for_huge_pages(to, from.bytes());
-  wait("download");  // or every thread would spin behind the queued work
-  TileQueue queue(from);
-  const auto request = [&](const Stage& stage) {
-    const Window* tile = queue.next();
-    if (tile != nullptr) {
-      const View block = from.block(*tile);
-      queue_copy(block, block.packed_at(stage.memory), cudaMemcpyDeviceToHost, stream_);
-      check(cudaEventRecord(stage.copied.get(), stream_), "download");
+  const std::vector<Copy> tiles = mixed_tiles(copies);
+  std::atomic<std::size_t> taken{0};
+  threads_.run(threads, [&](std::size_t thread) {
+    const Stage* current = &stages_[(first + 2 * thread) % stages_.size()];
+    const Stage* other = &stages_[(first + 2 * thread + 1) % stages_.size()];
+    const Copy* previous = nullptr;
+    for (std::size_t at = taken++; at < tiles.size(); at = taken++) {
+      start(*current, tiles[at]);
+      finish(*other, std::exchange(previous, &tiles[at]));
+      std::swap(current, other);
     }
-    return tile;
-  };
-  in_parallel(threads_for(from.bytes()), [&](std::size_t thread) {
-    const Stage* current = &stages_[2 * thread];
-    const Stage* spare = current + 1;
-    for (const Window* tile = request(*current); tile != nullptr; std::swap(current, spare)) {
-      const Window* following = request(*spare);
-      const View block = from.packed_at(to).block(*tile);
-      check(cudaEventSynchronize(current->copied.get()), "download");
-      std::memcpy(block.data, current->memory, block.bytes());
-      tile = following;
-    }
+    finish(*other, previous);
   });
 }
 
-SideTransfers::SideTransfers() : stream_(new_stream()), transfers_(stream_.get(), /*sharers=*/2) {}
+SideTransfers::SideTransfers()
+    : inward_(new_stream()), outward_(new_stream()), transfers_(inward_.get(), outward_.get()) {}
 
-void SideTransfers::upload(const void* from, const View& to) {
-  const std::lock_guard<std::mutex> lock(turn_);
-  transfers_.upload(from, to);
-  check(cudaStreamSynchronize(stream_.get()), "upload");
-}
-
-void SideTransfers::download(const View& from, void* to) {
-  const std::lock_guard<std::mutex> lock(turn_);
-  transfers_.download(from, to);
+void SideTransfers::copy(const std::vector<Copy>& copies) {
+  const std::lock_guard lock(turn_);
+  transfers_.copy(copies);
+  wait(inward_.get());
 }
 
 }  // namespace gpumat::cuda

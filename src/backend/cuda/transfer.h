@@ -5,8 +5,9 @@
 #include <mutex>
 #include <vector>
 
+#include "backend/backend.h"
 #include "backend/cuda/owned.h"
-#include "base/types.h"
+#include "backend/cuda/thread_pool.h"
 
 namespace gpumat::cuda {
 
@@ -14,12 +15,11 @@ namespace gpumat::cuda {
 // at a fifth of the bus's speed; here several threads stage tiles through pinned buffers.
 class Transfers {
  public:
-  // `sharers` is how many such objects will divide the processor's cores between them.
-  explicit Transfers(cudaStream_t stream, unsigned sharers = 1)
-      : stream_(stream), sharers_(sharers) {}
+  // Uploads are queued on the one stream, and downloads on the other.
+  Transfers(cudaStream_t inward, cudaStream_t outward) : inward_(inward), outward_(outward) {}
 
-  void upload(const void* from, const View& to);
-  void download(const View& from, void* to);
+  // On return the host's memory is free for other use, but uploads may still be on their way.
+  void copy(const std::vector<Copy>& copies);
 
  private:
   // A pinned buffer, and the end of the last copy that was queued on it.
@@ -30,29 +30,30 @@ class Transfers {
 
   // False where memory cannot be pinned, and the driver is left to stage copies.
   bool has_stages();
-  // How many threads should share a copy.
-  int threads_for(std::size_t bytes) const;
   void create_stages();
-  void wait(const char* action) const;
+  void start(const Stage& stage, const Copy& tile) const;
+  static void finish(const Stage& stage, const Copy* tile);
+  void queue(const Copy& copy, const void* host) const;
 
-  cudaStream_t stream_;
-  unsigned sharers_;
+  cudaStream_t inward_;
+  cudaStream_t outward_;
   Owned<void*, cudaFreeHost> pinned_;
   std::vector<Stage> stages_;  // two a thread: one is filled while the other is on the bus
-  std::size_t uploads_ = 0;
+  ThreadPool threads_;
+  std::size_t calls_ = 0;
   bool tried_pinning_ = false;
 };
 
-// Copies on a stream of their own, for any thread. Each is complete on return.
+// Copies on streams of their own, for any thread. They are complete on return.
 class SideTransfers {
  public:
   SideTransfers();
 
-  void upload(const void* from, const View& to);
-  void download(const View& from, void* to);
+  void copy(const std::vector<Copy>& copies);
 
  private:
-  Owned<cudaStream_t, cudaStreamDestroy> stream_;
+  Owned<cudaStream_t, cudaStreamDestroy> inward_;
+  Owned<cudaStream_t, cudaStreamDestroy> outward_;
   Transfers transfers_;
   std::mutex turn_;  // a finalizer may start one batch in the middle of another
 };

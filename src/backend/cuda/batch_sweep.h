@@ -51,6 +51,10 @@ struct FactorTile {
   __device__ static int row(int half) { return 8 * half + Fragment::row(); }
   __device__ static int col(int half) { return 8 * half + 2 * Fragment::col(); }
 
+  __device__ RightFragment fragment(int rows, int cols) const {
+    return {{}, {pairs[rows][cols].x, pairs[rows][cols].y}};
+  }
+
   __device__ __forceinline__ void store(Row<kTileRows>* to) const {
 #pragma unroll
     for (int at = 0; at < 4; ++at) to[row(at / 2)].pair(col(at % 2)) = pairs[at / 2][at % 2];
@@ -131,11 +135,9 @@ class TileSum {
       const int band = at % kBands;
       const double2 even = pair_of(solved[FactorTile::col(k)], band);
       const double2 odd = pair_of(solved[FactorTile::col(k) + 1], band);
-#pragma unroll
-      for (int half = 0; half < 2; ++half) {
-        const double2 pair = factors.pairs[half][k];
-        sums_[band][half].add({{}, {even.x, even.y, odd.x, odd.y}}, {{}, {pair.x, pair.y}});
-      }
+      const LeftFragment left{{}, {even.x, even.y, odd.x, odd.y}};
+      sums_[band][0].add(left, factors.fragment(0, k));
+      sums_[band][1].add(left, factors.fragment(1, k));
     }
   }
 

@@ -5,7 +5,8 @@
 #' `as.matrix(x)` or `as.array(x)`.
 #'
 #' @param x,object A gpuMatrix or a gpuArray.
-#' @param rows,cols,pages How many rows, columns and pages to show at most.
+#' @param rows,cols,pages How many rows, columns and pages to show at most;
+#'   `NULL` or `Inf` for all.
 #' @param ... Passed to the methods for ordinary matrices and arrays.
 #' @return `print()` returns `x` invisibly.
 #' @examples
@@ -46,7 +47,7 @@ print.gpuMatrix <- function(x, ..., rows = 20L, cols = 10L, pages = 3L) {
     return(invisible(x))
   }
   cat(sprintf("%s %s (%s)\n", paste(dim(x), collapse = " x "), class(x)[[1L]], typeof(x)))
-  corner <- corner_of(x, c(rows, cols, pages))
+  corner <- corner_of(x, list(rows, cols, pages))
   attributes(corner) <- c(attributes(corner), further_attributes(x))
   print(corner, ...)
   hidden <- dim(x) - dim(corner)

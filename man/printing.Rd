@@ -15,7 +15,8 @@
 
 \item{...}{Passed to the methods for ordinary matrices and arrays.}
 
-\item{rows, cols, pages}{How many rows, columns and pages to show at most.}
+\item{rows, cols, pages}{How many rows, columns and pages to show at most;
+\code{NULL} or \code{Inf} for all.}
 }
 \value{
 \code{print()} returns \code{x} invisibly.

@@ -109,6 +109,19 @@ test_that("print() and str() show a corner, and download no more", {
   }
 })
 
+test_that("a limit of NULL shows all of its margin, and leaves the other limits alone", {
+  set.seed(5)
+  a <- numbered_array(c(21, 11, 4))
+  expect_shown <- function(x, want, ...) {
+    expect_identical(head(capture.output(print(x, ...))[-1], -1), capture.output(want))
+  }
+  expect_shown(as.gpuArray(a), a[, 1:10, 1:3], rows = NULL)
+  expect_shown(as.gpuArray(a), a[1:20, , 1:3], cols = NULL)
+  expect_shown(as.gpuArray(a), a[1:20, 1:10, ], pages = NULL)
+  expect_shown(as.gpuMatrix(a[, , 1]), a[, 1:10, 1], rows = NULL)
+  expect_shown(as.gpuMatrix(a[, , 1]), a[1:20, , 1], cols = NULL)
+})
+
 test_that("a saved gpuArray holds its elements, and opens without a GPU", {
   set.seed(4)
   a <- numbered_array(c(65, 2, 3), 3)

@@ -41,7 +41,7 @@ setClass("gpuArray", contains = "array")
 #' @rdname gpuArray
 #' @export
 as.gpuArray <- function(x) {
-  if (is.list(x) && !is.data.frame(x)) {
+  if (is_page_list(x)) {
     return(stack_pages(x))
   }
   check_numbers(x, "the input", "gpuArray")
@@ -65,6 +65,8 @@ for (source in c("ANY", "vector", "array", "matrix")) {
   setAs(source, "gpuArray", function(from) as.gpuArray(from))
 }
 rm(source)
+
+is_page_list <- function(x) is.list(x) && !is.data.frame(x)
 
 describe_element <- function(list, k) {
   name <- c(names(list)[k], "")[[1L]]

@@ -1,6 +1,10 @@
 # What the C++ side of the batch_*() functions calls, away from its usual path.
 
-stack_on_host <- function(pages) {
+# On the device if any page is there, and otherwise on the host.
+stack_nearby <- function(pages) {
+  if (any_on_device(pages)) {
+    return(cpp_stack(pages))
+  }
   extents <- if (length(pages) > 0L) dim(pages[[1L]]) else c(0L, 0L)
   elements <- unlist(pages, use.names = FALSE) %||% logical()
   dim(elements) <- c(extents, length(pages))
@@ -10,8 +14,8 @@ stack_on_host <- function(pages) {
 # An argument that C++ cannot read as it is. It comes in a list, so that a call is not evaluated.
 as_pages <- function(wrapped, name) {
   x <- wrapped[[1L]]
-  if (is.list(x) && !is.data.frame(x)) {
-    return(stack_pages(x, if (any_on_device(x)) cpp_stack else stack_on_host))
+  if (is_page_list(x)) {
+    return(stack_pages(x, stack_nearby))
   }
   what <- sprintf("'%s'", name)
   rank <- length(dim(x))

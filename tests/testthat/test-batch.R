@@ -63,6 +63,19 @@ test_that("integers, logicals, lists and deferred arrays are taken as doubles ar
   expect_equal(batch_solve(as.data.frame(diag(2)), 1:2)[, 1], c(V1 = 1, V2 = 2))
 })
 
+test_that("a list of any kind holds pages", {
+  set.seed(9)
+  a <- pages_of(2, general_matrix, 3)
+  dimnames(a) <- list(NULL, NULL, c("u", "v"))
+  for (place in list(identity, as.gpuMatrix)) {
+    pages <- list(u = a[, , 1], v = place(a[, , 2]))
+    for (x in list(as.pairlist(pages), I(pages), as.array(pages))) {
+      expect_identical(plain(batch_t(x)), aperm(a, c(2, 1, 3)))
+      expect_identical(is.gpuArray(batch_solve(x)), is.gpuMatrix(pages$v))
+    }
+  }
+})
+
 test_that("an old version of an array keeps its own pages", {
   x <- as.gpuArray(array(diag(2), c(2, 2, 20)))
   y <- x

@@ -26,7 +26,8 @@
 #'
 #' A page that is to be factorised and has `NA`, `NaN` or `Inf` is given to base R,
 #' since the answer then depends on R's version and its LAPACK. That is far slower
-#' than the other pages.
+#' than the other pages, and a single matrix goes again for each. With arguments on
+#' the device, it is a download that [gpu_stats()] and its options report.
 #'
 #' @section Progress:
 #' A long call can be interrupted, and reports its progress in at most 20

@@ -92,7 +92,8 @@ results for those pages are \code{NA}.
 
 A page that is to be factorised and has \code{NA}, \code{NaN} or \code{Inf} is given to base R,
 since the answer then depends on R's version and its LAPACK. That is far slower
-than the other pages.
+than the other pages, and a single matrix goes again for each. With arguments on
+the device, it is a download that \code{\link[=gpu_stats]{gpu_stats()}} and its options report.
 }
 
 \section{Progress}{

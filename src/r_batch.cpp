@@ -84,7 +84,7 @@ SEXP cpp_batch_solve(SEXP a, SEXP b, bool has_b, SEXP tol, SEXP on_failure, SEXP
     }
     BatchCall call(left, right ? &*right : nullptr);
     call.add_result(right && right->is_vector() ? Form::Columns : Form::Array, page);
-    const Failures failures = batch_solve(call.batch(), tolerance, base_route(base));
+    const Failures failures = batch_solve(call.batch(), tolerance, call.base_route(base));
     if (!tolerates) call.check(failures, "singular");
     return call.result(0, unlabelled(left.margin(1)),
                        unlabelled(right ? right->margin(1) : left.margin(0)));
@@ -99,7 +99,7 @@ SEXP cpp_batch_chol(SEXP x, SEXP on_failure, SEXP base) {
     check_filled_square(a);
     BatchCall call(a, nullptr);
     call.add_result(Form::Array, a.page);
-    const Failures failures = batch_cholesky(call.batch(), indefinite, base_route(base));
+    const Failures failures = batch_cholesky(call.batch(), indefinite, call.base_route(base));
     if (!tolerates) call.check(failures, "indefinite");
     return call.result(0, a.margin(0), a.margin(1));
   });
@@ -121,7 +121,8 @@ SEXP cpp_batch_backsolve(SEXP r, SEXP x, SEXP upper, SEXP transpose, SEXP on_fai
     }
     BatchCall call(a, &b);
     call.add_result(b.is_vector() ? Form::Columns : Form::Array, {order, b.page.cols});
-    const Failures failures = batch_substitute(call.batch(), part, transposed, base_route(base));
+    const Failures failures =
+        batch_substitute(call.batch(), part, transposed, call.base_route(base));
     if (!tolerates) call.check(failures, "singular");
     return call.result(0);
   });
@@ -136,7 +137,7 @@ SEXP cpp_batch_det(SEXP x, SEXP logarithm, SEXP base) {
     BatchCall call(a, nullptr);
     call.add_result(Form::Numbers, {1, 1});
     if (wants_logarithms) call.add_result(Form::Numbers, {1, 1}, Type::Integer);
-    batch_determinant(call.batch(), base_route(base));
+    batch_determinant(call.batch(), call.base_route(base));
     if (!wants_logarithms) return call.result(0);
     const Rcpp::Shield<SEXP> modulus(call.result(0));
     const Rcpp::Shield<SEXP> sign(call.result(1));
@@ -154,7 +155,7 @@ SEXP cpp_batch_eigen(SEXP x, SEXP only_values, SEXP on_failure, SEXP base) {
     BatchCall call(a, nullptr);
     call.add_result(Form::Columns, {a.page.rows, 1});
     if (wants_vectors) call.add_result(Form::Array, a.page);
-    const Failures failures = batch_eigen(call.batch(), base_route(base));
+    const Failures failures = batch_eigen(call.batch(), call.base_route(base));
     if (!tolerates) call.check(failures, "argument");
     const Rcpp::Shield<SEXP> values(call.result(0));
     const Rcpp::Shield<SEXP> vectors(wants_vectors ? call.result(1) : R_NilValue);

@@ -5,6 +5,7 @@
 
 #include "core/graph.h"
 #include "r_altrep.h"
+#include "r_downloads.h"
 #include "r_guard.h"
 #include "r_object.h"
 
@@ -35,9 +36,10 @@ double progress_seconds() {
   return number == 0 ? HUGE_VAL : kDefaultProgressSeconds;
 }
 
-Rcpp::RObject host_matrix(const ValuePtr& page) {
+Rcpp::RObject host_matrix(const ValuePtr& page, bool is_noted) {
   if (!page) return R_NilValue;
   const Shape shape = page->shape();
+  if (is_noted) note_download(static_cast<std::size_t>(bytes_of(page->type(), shape)));
   return with_dim(new_host_vector(page, {0, 0, shape}), {shape.rows, shape.cols});
 }
 
@@ -75,23 +77,6 @@ bool tolerates_failure(SEXP on_failure) {
   refuse(R"('on_failure' must be "error" or "NA")");
 }
 
-BaseRoute base_route(SEXP f) {
-  return [f](const PageValues& inputs) {
-    const Rcpp::RObject a = host_matrix(inputs[0]);
-    const Rcpp::RObject b = host_matrix(inputs[1]);
-    const Rcpp::RObject results = internal("results_or_cause")(f, a, b);
-    PageOutcome outcome;
-    if (TYPEOF(results) == STRSXP) {
-      outcome.cause = Rf_translateChar(STRING_ELT(results, 0));
-      return outcome;
-    }
-    for (R_xlen_t k = 0; k < Rf_xlength(results); ++k) {
-      outcome.values.at(k) = value_of(VECTOR_ELT(results, k));
-    }
-    return outcome;
-  };
-}
-
 BatchCall::BatchCall(const BatchArgument& a, const BatchArgument* b)
     : batch_{a.is_single() && b != nullptr ? b->count : a.count, {}, {}, [this](Index done) {
                report(done);
@@ -123,6 +108,24 @@ void BatchCall::add_result(Form form, Shape page, Type type) {
   }
   SEXP vector = result.on_host.emplace(new_uninitialised(type, all.size()));
   batch_.outputs.push_back({page, {writable_data(vector), type, all, all.rows}, true});
+}
+
+// The pages of ordinary arrays came from the host, so the user has no download to avoid.
+BaseRoute BatchCall::base_route(SEXP f) const {
+  return [f, is_noted = is_on_device_](const PageValues& inputs) {
+    const Rcpp::RObject a = host_matrix(inputs[0], is_noted);
+    const Rcpp::RObject b = host_matrix(inputs[1], is_noted);
+    const Rcpp::RObject results = internal("results_or_cause")(f, a, b);
+    PageOutcome outcome;
+    if (TYPEOF(results) == STRSXP) {
+      outcome.cause = Rf_translateChar(STRING_ELT(results, 0));
+      return outcome;
+    }
+    for (R_xlen_t k = 0; k < Rf_xlength(results); ++k) {
+      outcome.values.at(k) = value_of(VECTOR_ELT(results, k));
+    }
+    return outcome;
+  };
 }
 
 void BatchCall::check(const Failures& failures, const char* kind) const {

@@ -38,9 +38,6 @@ bool flag_of(SEXP x, const char* name);
 // Whether `on_failure` asks for NA.
 bool tolerates_failure(SEXP on_failure);
 
-// `f` is a function of a page of each argument, which returns a list with a page of each result.
-BaseRoute base_route(SEXP f);
-
 class BatchCall {
  public:
   // The arguments must outlive the call. `b` may be null.
@@ -53,6 +50,9 @@ class BatchCall {
 
   void add_result(Form form, Shape page, Type type = Type::Double);
   const Batch& batch() const { return batch_; }
+
+  // `f` is a function of a page of each argument, which returns a list with a page of each result.
+  BaseRoute base_route(SEXP f) const;
 
   // Raises an error of that kind if any page has failed.
   void check(const Failures& failures, const char* kind) const;

@@ -10,6 +10,31 @@ test_that("plain arrays cross to the device and back once, and are counted", {
   })
 })
 
+test_that("a page that leaves the device for base R is reported as a download", {
+  got <- in_new_process(quote({
+    set.seed(6)
+    a <- array(rnorm(30 * 30 * 3), c(30, 30, 3)) + c(diag(30, 30))
+    finite <- as.gpuArray(a)
+    a[1, 1, 2] <- NA
+    x <- as.gpuArray(a)
+    options(gpumat.download = "error", gpumat.download_bytes = 0)
+    functions <- list(
+      function(x) batch_solve(x, on_failure = "NA"),
+      function(x) batch_chol(x, on_failure = "NA"),
+      function(x) batch_backsolve(x, 1:30, on_failure = "NA"),
+      function(x) batch_eigen(x, on_failure = "NA"),
+      function(x) batch_det(x)
+    )
+    objects <- function(f, x) inherits(tryCatch(f(x), error = identity), "gpumat_download_error")
+    found <- lapply(list(x, finite, a), function(x) vapply(functions, objects, NA, x))
+    options(gpumat.download = "allow")
+    batch_det(x, TRUE)
+    list(found, gpu_stats()$downloads)
+  }), c(GPUMAT_BACKEND = gpu_backend()))
+  expect_identical(got[[1]], list(rep(TRUE, 5), rep(FALSE, 5), rep(FALSE, 5)))
+  expect_identical(got[[2]]$bytes[got[[2]]$call == "batch_det(x, TRUE)"], 8 * 900)
+})
+
 test_that("chunks that take several threads to copy arrive whole and in order", {
   for (n in c(8, 65)) {
     count <- round(2e7 / n^2)

@@ -9,6 +9,9 @@
 #' `min` of a row that has nothing but `NA`, and `var` of the matrices along one
 #' margin of an array, which gives their covariances.
 #'
+#' A deferred gpuArray is stored first, unless `MARGIN` is 1 or `2:3`. Other margins
+#' than those, 3 and `1:2` also need room for a permuted copy.
+#'
 #' @return A vector with no class, a gpuMatrix or a gpuArray.
 #' @examples
 #' x <- as.gpuMatrix(trees)

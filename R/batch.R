@@ -5,15 +5,20 @@
 #'
 #' An argument is a [gpuArray], an ordinary array of three dimensions, or a list
 #' of matrices of one size. A single matrix or vector is used for every page, and
-#' a single `a` is factorised only once. If no argument has pages, the result has
-#' one.
+#' a single `a` is factorised only once. An array of one page is not recycled. If no
+#' argument has pages, the result has one.
 #'
-#' If any argument is on the device, so is the result. Otherwise it is an
-#' ordinary array. Ordinary arrays pass through the device in chunks, whose
-#' transfers overlap the work, so they may be larger than its memory.
+#' If any argument is on the device, so is the result; that includes a long vector
+#' that gpumat returned and that has not been read. Otherwise it is an ordinary
+#' array. Ordinary arrays pass through the device in chunks, whose transfers
+#' overlap the work, so they may be larger than its memory. A list of ordinary
+#' matrices is first copied into one such array.
 #'
 #' Each page has the dimnames that base R would give it, and the pages keep their
-#' names. Small pages are factorised together, and large ones in turn.
+#' names. The matrices of a list all take the row and column names of its first,
+#' and two arguments are paired by position, whatever their pages are called.
+#'
+#' Small pages are factorised together, and large ones in turn.
 #'
 #' @section Pages that fail:
 #' A page fails where base R would raise an error: if it is singular, or for
@@ -40,7 +45,7 @@
 #'   missing, the results are the inverses. For a different vector on each page,
 #'   give an n x 1 x pages array.
 #' @param tol The least reciprocal condition number to accept; 0 skips the check.
-#' @param on_failure `"error"` or `"NA"`.
+#' @param on_failure `"error"`, or `"NA"`, which may also be written `NA`.
 #' @param upper.tri,transpose As in [backsolve()].
 #' @param logarithm Whether to return the logarithms of the moduli, and the signs.
 #' @param only.values Whether to leave out the vectors.

@@ -16,6 +16,10 @@ does a call in which base R would warn once for each row or column, such as
 \code{min} of a row that has nothing but \code{NA}, and \code{var} of the matrices along one
 margin of an array, which gives their covariances.
 }
+\details{
+A deferred gpuArray is stored first, unless \code{MARGIN} is 1 or \code{2:3}. Other margins
+than those, 3 and \code{1:2} also need room for a permuted copy.
+}
 \examples{
 x <- as.gpuMatrix(trees)
 apply(x, 2, sd)

@@ -41,7 +41,7 @@ give an n x 1 x pages array.}
 
 \item{tol}{The least reciprocal condition number to accept; 0 skips the check.}
 
-\item{on_failure}{\code{"error"} or \code{"NA"}.}
+\item{on_failure}{\code{"error"}, or \code{"NA"}, which may also be written \code{NA}.}
 
 \item{upper.tri, transpose}{As in \code{\link[=backsolve]{backsolve()}}.}
 
@@ -70,15 +70,20 @@ in base R does to a matrix. \code{vignette("batches")} walks through their use.
 \details{
 An argument is a \link{gpuArray}, an ordinary array of three dimensions, or a list
 of matrices of one size. A single matrix or vector is used for every page, and
-a single \code{a} is factorised only once. If no argument has pages, the result has
-one.
+a single \code{a} is factorised only once. An array of one page is not recycled. If no
+argument has pages, the result has one.
 
-If any argument is on the device, so is the result. Otherwise it is an
-ordinary array. Ordinary arrays pass through the device in chunks, whose
-transfers overlap the work, so they may be larger than its memory.
+If any argument is on the device, so is the result; that includes a long vector
+that gpumat returned and that has not been read. Otherwise it is an ordinary
+array. Ordinary arrays pass through the device in chunks, whose transfers
+overlap the work, so they may be larger than its memory. A list of ordinary
+matrices is first copied into one such array.
 
 Each page has the dimnames that base R would give it, and the pages keep their
-names. Small pages are factorised together, and large ones in turn.
+names. The matrices of a list all take the row and column names of its first,
+and two arguments are paired by position, whatever their pages are called.
+
+Small pages are factorised together, and large ones in turn.
 }
 \section{Pages that fail}{
 

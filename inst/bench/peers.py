@@ -235,6 +235,8 @@ def median_seconds(
     # The first repetition may compile, so it does not count towards the time allowed.
     while len(times) < 2 or sum(times[1:]) < (1.5 if len(times) < 7 else 0.25) and len(times) < 60:
         times.append(seconds_for(peer, run, [renewed(a) for a in originals]))
+        if times[0] > 30:  # warming up is no noticeable part of that
+            break
     return statistics.median(times[min(2, len(times) - 1) :])
 
 

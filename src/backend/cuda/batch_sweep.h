@@ -11,11 +11,11 @@ namespace gpumat::cuda {
 
 constexpr int kTileRows = 16;
 
-// A barrier in shared memory at which one thread arrives in each round.
+// A barrier in shared memory at which one warp arrives in each round.
 class Signal {
  public:
   __device__ __forceinline__ void open() {
-    asm volatile("mbarrier.init.shared.b64 [%0], 1;" ::"r"(shared_address(this)) : "memory");
+    asm volatile("mbarrier.init.shared.b64 [%0], 32;" ::"r"(shared_address(this)) : "memory");
   }
 
   __device__ __forceinline__ void give(int round) {
@@ -170,8 +170,7 @@ struct Sweep {
               });
       sum.subtract_from(strip + top);
       if (turn < solved) solve<kUpper>(top);
-      __syncwarp();
-      if (threadIdx.x % kWarp == 0) signals[turn].give(round);
+      signals[turn].give(round);
     }
     ++round;
   }

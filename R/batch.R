@@ -34,6 +34,10 @@
 #' than the other pages, and a single matrix goes again for each. With arguments on
 #' the device, it is a download that [gpu_stats()] and its options report.
 #'
+#' A page whose reciprocal condition number is below `tol` has its inverse
+#' downloaded, for LAPACK's estimate. [gpu_stats()] counts those bytes, but does
+#' not list the call among its downloads.
+#'
 #' @section Progress:
 #' A long call can be interrupted, and reports its progress in at most 20
 #' messages of class `gpumat_progress`. The option `gpumat.progress` is the least

@@ -99,6 +99,10 @@ A page that is to be factorised and has \code{NA}, \code{NaN} or \code{Inf} is g
 since the answer then depends on R's version and its LAPACK. That is far slower
 than the other pages, and a single matrix goes again for each. With arguments on
 the device, it is a download that \code{\link[=gpu_stats]{gpu_stats()}} and its options report.
+
+A page whose reciprocal condition number is below \code{tol} has its inverse
+downloaded, for LAPACK's estimate. \code{\link[=gpu_stats]{gpu_stats()}} counts those bytes, but does
+not list the call among its downloads.
 }
 
 \section{Progress}{
